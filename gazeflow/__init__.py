@@ -1,0 +1,1 @@
+"""Turn a webcam into a real-time eye tracker that other programs subscribe to."""

@@ -1,0 +1,1 @@
+"""The bundled node types, one a file."""
