@@ -1,0 +1,108 @@
+"""Irises and lids from MediaPipe's iris model (Ablavatski et al. 2020), and the eye patches."""
+
+import math
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from gazeflow.messages import Eyes, Floats, Pixels
+from gazeflow.vision import weights
+from gazeflow.vision.box import Box, cut, rgb, transform
+from gazeflow.vision.litert import Model, with_output
+
+CROP_SIDE = 64
+CROP_EYE_WIDTHS = 2.3
+PATCH_WIDTH, PATCH_HEIGHT = 48, 32
+PATCH_EYE_WIDTHS = 1.6
+MAX_SHIFT_EYE_WIDTHS = 0.1
+OUTER, INNER = 0, 8  # the corners, in a lid contour
+
+_MESH_CORNERS = np.array([(33, 133), (263, 362)])  # outer and inner, of each eye
+_INNER_LAYER = 291  # p_re_lu_46, 4×4×128
+
+
+class _Eye(NamedTuple):
+    box: Box
+    crop: Pixels
+    points_px: Floats  # (17, 2): the lid contour, then the iris's centre
+    activations: Floats
+
+
+class EyeReader:
+    """Reads both eyes. `anticipate` lets that start before the frame's mesh is known."""
+
+    def __init__(self) -> None:
+        self._model = Model(with_output(weights.read(weights.IRIS), _INNER_LAYER))
+        self.reset()
+
+    def reset(self) -> None:
+        self._boxes: list[Box] = []
+        self._early: list[_Eye] = []
+
+    def anticipate(self, image: Pixels) -> None:
+        """Read the eyes where the previous frame had them."""
+        self._early = [self._read(image, box) for box in self._boxes]
+
+    def __call__(self, image: Pixels, mesh_px: Floats) -> Eyes:
+        corners_px = mesh_px[_MESH_CORNERS, :2]
+        self._boxes = eye_boxes(corners_px, CROP_EYE_WIDTHS)
+        early, self._early = self._early, []
+        eyes = [
+            early[n] if early and _still_fits(early[n].box, box) else self._read(image, box)
+            for n, box in enumerate(self._boxes)
+        ]
+        points_px = np.array([eye.points_px for eye in eyes])
+        lids_px = points_px[:, :16]
+        return Eyes(
+            iris_px=points_px[:, 16],
+            lids_px=lids_px,
+            ear=sum(map(aspect_ratio, lids_px.tolist())) / 2,
+            patches=cut_patches(image, corners_px),
+            crops=np.array([eye.crop for eye in eyes]),
+            activations=np.array([eye.activations for eye in eyes]),
+        )
+
+    def _read(self, image: Pixels, box: Box) -> _Eye:
+        to_image = box.to_image(CROP_SIDE, CROP_SIDE)
+        crop = cut(image, to_image, CROP_SIDE, CROP_SIDE)
+        contours, iris, activations = self._model(rgb(crop))
+        points = np.concatenate((contours[:48], iris[:3])).reshape(17, 3)[:, :2]
+        return _Eye(box, crop, transform(points, to_image), activations)
+
+
+def eye_boxes(corners_px: Floats, eye_widths: float) -> list[Box]:
+    """Return a box on each eye, from (2, 2, 2) outer and inner corners.
+
+    The second is flipped, so that both eyes look alike to a model.
+    """
+    boxes = []
+    for flipped, corners in zip((False, True), corners_px.tolist(), strict=True):
+        (x0, y0), (x1, y1) = reversed(corners) if flipped else corners
+        width = eye_widths * max(math.hypot(x1 - x0, y1 - y0), 1.0)
+        boxes.append(
+            Box((x0 + x1) / 2, (y0 + y1) / 2, width, math.atan2(y1 - y0, x1 - x0), flipped)
+        )
+    return boxes
+
+
+def cut_patches(image: Pixels, corners_px: Floats) -> Pixels:
+    """Return both eyes in grey, (2, PATCH_HEIGHT, PATCH_WIDTH), from their (2, 2, 2) corners."""
+    size = PATCH_WIDTH, PATCH_HEIGHT
+    both = [
+        cut(image, box.to_image(*size), *size) for box in eye_boxes(corners_px, PATCH_EYE_WIDTHS)
+    ]
+    grey = cv2.cvtColor(np.concatenate(both), cv2.COLOR_BGR2GRAY)
+    return cast(Pixels, grey).reshape(2, PATCH_HEIGHT, PATCH_WIDTH)
+
+
+def aspect_ratio(lid: list[list[float]]) -> float:
+    """Return the eye aspect ratio (Soukupová and Čech 2016) of a 16-point lid contour."""
+    opening = math.dist(lid[3], lid[11]) + math.dist(lid[5], lid[13])
+    return opening / (2 * math.dist(lid[OUTER], lid[INNER]))
+
+
+def _still_fits(old: Box, new: Box) -> bool:
+    limit_px = MAX_SHIFT_EYE_WIDTHS * new.width_px / CROP_EYE_WIDTHS
+    resized_px = abs(old.width_px - new.width_px) / CROP_EYE_WIDTHS
+    return old.distance_px(new) <= limit_px and resized_px <= 2 * limit_px

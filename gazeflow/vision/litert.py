@@ -1,0 +1,67 @@
+"""Run a TFLite model with LiteRT, on one thread."""
+
+import os
+import struct
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter
+from flatbuffers.table import Table
+
+from gazeflow.messages import Floats, Pixels
+
+
+class Model:
+    """A model that takes one image, scaled from 0..255 to `low`..1."""
+
+    def __init__(self, content: bytes, low: float = 0.0) -> None:
+        with _stderr_muted():  # LiteRT announces its delegate there, and has no switch for it
+            self._interpreter = Interpreter(model_content=content, num_threads=1)
+            self._interpreter.allocate_tensors()
+        [image] = self._interpreter.get_input_details()
+        self._input = self._interpreter.tensor(image["index"])
+        self._outputs = [
+            self._interpreter.tensor(output["index"])
+            for output in self._interpreter.get_output_details()
+        ]
+        self._low, self._step = np.float32(low), np.float32((1 - low) / 255)
+        self(np.zeros(image["shape"], np.uint8))  # the first run is slow
+
+    def __call__(self, image: Pixels) -> list[Floats]:
+        """Return each output, flattened."""
+        np.multiply(image, self._step, out=self._input())
+        if self._low:
+            self._input()[...] += self._low
+        self._interpreter.invoke()
+        return [output().flatten() for output in self._outputs]
+
+
+def with_output(content: bytes, tensor_index: int) -> bytes:
+    """Return the model with an inner tensor as one more output.
+
+    Offsets in a flatbuffer point forward, so a longer list of outputs can go at the file's end.
+    """
+    third_field = 8  # both Model.subgraphs and SubGraph.outputs in TFLite's schema
+    model = Table(content, struct.unpack_from("<I", content)[0])
+    graph = Table(content, model.Indirect(model.Vector(model.Offset(third_field))))
+    field = graph.Offset(third_field)
+    outputs = struct.unpack_from(f"<{graph.VectorLen(field)}i", content, graph.Vector(field))
+    patched = bytearray(content + bytes(-len(content) % 4))
+    struct.pack_into("<I", patched, graph.Pos + field, len(patched) - graph.Pos - field)
+    count = len(outputs) + 1
+    return bytes(patched + struct.pack(f"<I{count}i", count, *outputs, tensor_index))
+
+
+@contextmanager
+def _stderr_muted() -> Iterator[None]:
+    sys.stderr.flush()
+    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
+    os.dup2(null, 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
+        os.close(null)
