@@ -30,7 +30,7 @@ class FaceTracker:
         self._last: Box | None = None
         self._seen_s = self._glanced_s = -math.inf
         self._searches = 0  # since the face was last seen
-        self._poor_sightings = POOR_SIGHTINGS  # a first frame may be the only one
+        self._poor_sightings = 0
         self._bystanders: list[Box] = []
         # A thumbnail from before the loss shows who else was there: pixels, window, own face.
         self._glance: tuple[Pixels, Box, Box] | None = None
@@ -67,15 +67,20 @@ class FaceTracker:
                 if clear := [fit for fit in fits if fit.logit >= CLEAR_LOGIT]:
                     return max(clear, key=_prominence)
                 poor += fits
-        if poor and self._poor_sightings >= POOR_SIGHTINGS:
-            return max(poor, key=_prominence)
-        self._poor_sightings = self._poor_sightings % POOR_SIGHTINGS + bool(poor)
+        self._poor_sightings += bool(poor)
+        if self._first_frame or self._poor_sightings >= POOR_SIGHTINGS:
+            return max(poor, key=_prominence, default=None)
         return None
+
+    @property
+    def _first_frame(self) -> bool:
+        """It may be a still, with no later frame to wait for."""
+        return self._last is None and self._searches == 1
 
     def _windows(self, image: Pixels) -> list[Box]:
         """Search a first frame thoroughly. Later ones share the work, which bounds their time."""
         whole, *closer = windows(image)
-        if self._last is None and self._searches == 1:
+        if self._first_frame:
             return [whole, *closer]
         if self._last and self._searches % 2:
             return [Box(self._last.x_px, self._last.y_px, 2 * self._last.width_px), whole]
