@@ -1,0 +1,3 @@
+from gazeflow.cli import main
+
+main(prog_name="gazeflow")

@@ -1,0 +1,1 @@
+"""From eyes and head to a point on the screen."""

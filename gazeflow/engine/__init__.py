@@ -1,0 +1,1 @@
+"""A small dataflow engine: graphs, processes and their transport. It knows nothing of eyes."""
