@@ -1,0 +1,79 @@
+"""Decode a video file, and play it at its own pace."""
+
+import time
+from collections.abc import Iterator
+from typing import cast
+
+import cv2
+
+from gazeflow.errors import UserError
+from gazeflow.messages import Frame, Pixels
+
+MAX_PIXELS = 4096 * 4096
+_FALLBACK_FPS = 30.0
+_TEXT_CODECS = ("ansi", "bint")  # FFmpeg can play a text file as a terminal
+
+
+def check_size(name: str, width: float, height: float) -> None:
+    if width * height > MAX_PIXELS:
+        raise UserError(
+            f"{name} is {width:.0f}x{height:.0f}, over the limit of 4096x4096 pixels in all."
+            " Scale it down."
+        )
+
+
+def as_frame(pixels: Pixels, mirrored: bool) -> Frame:
+    """Return the view that the camera had, which every later node assumes."""
+    pixels = cast(Pixels, cv2.flip(pixels, 1)) if mirrored else pixels
+    pixels.flags.writeable = False
+    return Frame(pixels)
+
+
+def codec(capture: cv2.VideoCapture) -> str:
+    code = int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF
+    return "".join(filter(str.isalnum, code.to_bytes(4, "little").decode("ascii", "ignore")))
+
+
+class Video:
+    """Iterating decodes each frame and yields its time from the first; `pixels` converts it."""
+
+    def __init__(self, name: str, capture: cv2.VideoCapture | None = None) -> None:
+        self.name = name
+        # The prefix keeps FFmpeg from taking part of a file's name for a protocol.
+        self._capture = capture or cv2.VideoCapture(f"file:{name}", cv2.CAP_FFMPEG)
+        get = self._capture.get
+        check_size(name, get(cv2.CAP_PROP_FRAME_WIDTH), get(cv2.CAP_PROP_FRAME_HEIGHT))
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
+        self.codec = codec(self._capture)
+        if self.codec in _TEXT_CODECS or not self._capture.grab():
+            raise UserError(
+                f"{name} is not a video that can be read. It may be another kind of file, or cut"
+                " short: give one that plays in a video player."
+            )
+        self.size = f"{get(cv2.CAP_PROP_FRAME_WIDTH):.0f}x{get(cv2.CAP_PROP_FRAME_HEIGHT):.0f}"
+        self.fps = fps if 0 < (fps := get(cv2.CAP_PROP_FPS)) < 1000 else _FALLBACK_FPS
+        self.frames_hint = max(int(get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+
+    def __iter__(self) -> Iterator[float]:
+        origin_s, t_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0
+        yield t_s
+        while self._capture.grab():
+            stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 - origin_s
+            t_s = stamp_s if stamp_s > t_s else t_s + 1 / self.fps  # some files have no times
+            yield t_s
+
+    def pixels(self) -> Pixels:
+        converted, pixels = self._capture.retrieve()
+        if not converted:
+            raise UserError(f"{self.name} has a frame that cannot be decoded. Convert it anew.")
+        return cast(Pixels, pixels)
+
+    def play(self, start_s: float) -> Iterator[tuple[float, Pixels | None]]:
+        """Yield each frame ahead of the time at which it is due, or None if that is long past."""
+        period_s = 1 / self.fps
+        for t_s in self:
+            due_s = start_s + t_s
+            late = time.perf_counter() > due_s + 2 * period_s
+            yield due_s, None if late else self.pixels()
+            # Leave the cores to this frame before decoding the next.
+            time.sleep(max(due_s + period_s / 3 - time.perf_counter(), 0))

@@ -1,0 +1,141 @@
+"""Start a process for each node, restart those that die, and leave nothing behind."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+from threading import Thread
+from typing import Any
+
+import zmq
+
+from gazeflow.engine import board, control, memory
+from gazeflow.engine.child import Child, Events
+from gazeflow.engine.graph import Graph
+from gazeflow.engine.node import Facts
+from gazeflow.engine.outlet import Outlet, address
+from gazeflow.engine.stage import fetch_files
+from gazeflow.engine.status import Meter
+from gazeflow.errors import UserError
+
+MAX_RESTARTS = 5
+RESTART_WINDOW_S = 60.0
+STATUS_EVERY_S = 1.0
+_MAX_SOCKET_PATH = 100
+
+Status = dict[str, Any]
+
+
+class Supervisor:
+    def __init__(
+        self,
+        graph: Graph,
+        on_status: Callable[[Status], None] = lambda status: None,
+        on_notice: Callable[[str], None] = lambda text: None,
+    ) -> None:
+        self._graph, self._on_status, self._on_notice = graph, on_status, on_notice
+        self._events: Events = SimpleQueue()
+        self._children: dict[str, Child] = {}
+        self._running = False
+
+    def stop(self) -> None:
+        """End the run in good order. Any thread or signal handler may call this."""
+        self._events.put((None, None))
+
+    def run(self) -> Status | None:
+        """Run until the source ends or `stop` is called. Return the last status, if it began."""
+        graph = self._graph
+        with ExitStack() as stack:
+            folder = stack.enter_context(
+                tempfile.TemporaryDirectory(prefix="gazeflow-", ignore_cleanup_errors=True)
+            )
+            intake, *inboxes = _addresses(folder, len(graph.nodes) + 1)
+            outlet = stack.enter_context(closing(Outlet(graph.port, intake)))
+            fetch_files(graph.nodes.values())
+            handle = memory.create(board.size_bytes(graph))
+            for descriptor in memory.descriptors(handle):
+                stack.callback(os.close, descriptor)
+            self._meter = Meter(board.Board(graph, handle))
+            by_name = dict(zip(graph.nodes, inboxes, strict=True))
+            try:
+                for name in graph.nodes:
+                    job = control.Job(name, graph, handle, by_name, intake, folder)
+                    self._children[name] = Child(job, self._events)
+                self._watch(outlet)
+            finally:
+                for child in self._children.values():
+                    child.stop()
+            for name, child in self._children.items():
+                if child.ready and child.failure:  # on the last frames, or as it closed
+                    raise UserError(f"Node '{name}' failed: {child.failure.message}")
+            return self._publish_status(outlet, running=False) if self._running else None
+
+    def _watch(self, outlet: Outlet) -> None:
+        due_s = time.perf_counter() + STATUS_EVERY_S
+        while True:
+            try:
+                child, exit_code = self._events.get(timeout=max(due_s - time.perf_counter(), 0))
+            except Empty:
+                due_s = time.perf_counter() + STATUS_EVERY_S
+                if self._running:
+                    self._on_status(self._publish_status(outlet, running=True))
+                continue
+            if child is None or (exit_code == 0 and child.job.name == self._graph.source):
+                return
+            if exit_code is None:
+                self._start_source(child)
+            else:
+                self._restart(child, exit_code)
+
+    def _start_source(self, now_ready: Child) -> None:
+        source = self._children[self._graph.source]
+        if self._running:
+            now_ready.tell(control.Go())
+        elif all(child.ready for child in self._children.values()):
+            self._running = True
+            self._meter.start()
+            source.tell(control.Go())
+            self._on_notice(f"Publishing on {address(self._graph.port)}. Ctrl-C stops.")
+
+    def _restart(self, child: Child, exit_code: int) -> None:
+        name, failure, now_s = child.job.name, child.failure, time.perf_counter()
+        cause = failure.message if failure else f"its process ended with code {exit_code}"
+        # A source may fail to open for a while, as when its camera is still held.
+        if failure and failure.by_user and (child.ready or not self._running):
+            raise UserError(cause)
+        if not self._running:
+            raise UserError(f"Node '{name}' could not start: {cause}")
+        if sum(now_s - at_s < RESTART_WINDOW_S for at_s in child.restarts_s) >= MAX_RESTARTS:
+            raise UserError(f"Node '{name}' keeps failing: {cause}")
+        self._on_notice(f"Restarting node '{name}': {cause}")
+        child.restart()
+
+    def _publish_status(self, outlet: Outlet, *, running: bool) -> Status:
+        nodes = {
+            name: {
+                "type": self._graph.nodes[name].type,
+                "pid": child.process.pid,
+                **self._meter.read(name),
+                "restarts": len(child.restarts_s),
+                "info": dict(child.info),
+            }
+            for name, child in self._children.items()
+        }
+        status = {"t": time.perf_counter(), "running": running, "nodes": nodes}
+        outlet.publish("status", status)
+        return status
+
+
+def _addresses(folder: str, count: int) -> list[str]:
+    """Prefer sockets in a private folder, which other users cannot reach."""
+    if zmq.has("ipc") and sys.platform != "win32" and len(os.fsencode(folder)) < _MAX_SOCKET_PATH:
+        return [f"ipc://{folder}/{number}" for number in range(count)]
+    with ExitStack() as stack:
+        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [address(probe.getsockname()[1]) for probe in probes]
