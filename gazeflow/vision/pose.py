@@ -13,6 +13,10 @@ from gazeflow.vision.lens import Lens
 
 EYE_DISTANCE_MM = 63.0  # the adult mean; distances are off by as much as a person differs from it
 
+# A face that is off the camera's axis is sheared, not turned, and the mesh takes only this share of
+# the shear for a turn. Measured on rendered people.
+_SLANT_SEEN = 0.82
+
 _EYES = ((33, 133, 159, 145), (263, 362, 386, 374))
 _TEMPLES_AND_CHEEKS = ((33, 133, 127, 234, 116, 162, 50), (263, 362, 356, 454, 345, 389, 280))
 _FOREHEAD_AND_NOSE_BASE = ((10, 151, 109, 338, 108, 337), (2, 164, 98, 327, 97, 326))
@@ -40,9 +44,11 @@ def head_pose(face: Face, lens: Lens) -> Head:
     z_mm = EYE_DISTANCE_MM / (max(math.dist(eye0, eye1), 1.0) * pixel_rad)
 
     # The mesh sees the face along this ray, not along the camera's axis.
+    slant_x, slant_y = _SLANT_SEEN * ray_x, _SLANT_SEEN * ray_y
+
     def in_camera(start: Vector, end: Vector) -> Vector:
         x, y, z = end[0] - start[0], end[1] - start[1], end[2] - start[2]
-        return x + ray_x * z, y + ray_y * z, z - ray_x * x - ray_y * y
+        return x + slant_x * z, y + slant_y * z, z - slant_x * x - slant_y * y
 
     across, down = in_camera(side0, side1), in_camera(top, bottom)
     nose = _cross(down, across)
@@ -57,6 +63,20 @@ def head_pose(face: Face, lens: Lens) -> Head:
         y_mm=ray_y * z_mm,
         z_mm=z_mm,
     )
+
+
+def rotation(head: Head) -> np.ndarray:
+    """Return the matrix that takes the head's axes to the camera's. The nose points along -z."""
+    yaw, pitch, roll = map(math.radians, (head.yaw_deg, head.pitch_deg, head.roll_deg))
+    level = np.array([math.cos(yaw), 0.0, math.sin(yaw)])
+    back = (-math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch))
+    down = np.array(_cross(back, level.tolist()))
+    cos, sin = math.cos(roll), math.sin(roll)
+    return np.array([cos * level + sin * down, cos * down - sin * level, back]).T
+
+
+def position_mm(head: Head) -> np.ndarray:
+    return np.array([head.x_mm, head.y_mm, head.z_mm], float)
 
 
 def _cross(a: Vector, b: Vector) -> Vector:
