@@ -4,6 +4,7 @@ Image coordinates are pixels from the top left. Arrays over both eyes hold the e
 left first: the person's right eye, unless the camera mirrors.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -53,6 +54,15 @@ class Screen(Struct, frozen=True):
     width_mm: float = 531.0
     height_mm: float = 299.0
     distance_mm: float = 600.0
+
+    @staticmethod
+    def of(
+        size_px: tuple[float, float], size_mm: tuple[float, float] | None, distance_mm: float
+    ) -> "Screen":
+        """Without `size_mm`, take the default's diagonal."""
+        mm_per_px = math.hypot(Screen().width_mm, Screen().height_mm) / math.hypot(*size_px)
+        size_mm = size_mm or (size_px[0] * mm_per_px, size_px[1] * mm_per_px)
+        return Screen(round(size_px[0]), round(size_px[1]), *size_mm, distance_mm)
 
 
 class Estimate(Struct, frozen=True):

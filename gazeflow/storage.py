@@ -1,8 +1,10 @@
 """Where gazeflow keeps things, and how it writes them without harming what is there."""
 
+import csv
+import io
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -42,3 +44,31 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def refuse_overwriting(output: Path, inputs: Iterable[Path | None]) -> None:
+    if output.is_file() and any(p and p.exists() and output.samefile(p) for p in inputs):
+        raise UserError(f"{output} is also an input. Name another file with -o.")
+
+
+def write_csv(path: Path, rows: Iterable[Sequence[object]]) -> int:
+    """Write a table whole or not at all, and return its number of rows."""
+    count = 0
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="", write_through=True)
+        table = csv.writer(text, lineterminator="\n")
+        for row in rows:
+            table.writerow(map(_cell, row))
+            count += 1
+        text.detach()
+    return count
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return int(value)
+    if isinstance(value, float):
+        return f"{value:.6f}"
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        return f"'{value}"  # a spreadsheet would run it as a formula
+    return value

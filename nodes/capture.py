@@ -3,7 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gazeflow.capture.sources import open_source
+from gazeflow.capture.sources import DEFAULT_FPS, DEFAULT_SIZE, open_source
 from gazeflow.capture.video import as_frame
 from gazeflow.engine.node import Location
 from gazeflow.messages import Frame
@@ -21,8 +21,8 @@ class Capture:
         ] = _FIRST_CAMERA,
         size: Annotated[
             str, Meta(pattern=r"^\d{2,4}[xX]\d{2,4}$", description="Asked of a camera, as WxH.")
-        ] = "1280x720",
-        fps: Annotated[float, Meta(gt=0, le=1000, description="Asked of a camera.")] = 30.0,
+        ] = DEFAULT_SIZE,
+        fps: Annotated[float, Meta(gt=0, le=1000, description="Asked of a camera.")] = DEFAULT_FPS,
         mirrored: Annotated[
             bool, Meta(description="The source shows a mirror image, so flip it back.")
         ] = False,

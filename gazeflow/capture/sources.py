@@ -2,17 +2,20 @@
 
 import os
 import re
+import time
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 import cv2
 
 from gazeflow.capture import cameras
 from gazeflow.capture.live import Live
-from gazeflow.capture.video import Video
+from gazeflow.capture.video import Video, codec, frame_size
 from gazeflow.engine.node import report
 from gazeflow.errors import UserError
 
+DEFAULT_SIZE, DEFAULT_FPS = "1280x720", 30.0
 _TIMEOUT_MS = 5000
 
 
@@ -31,14 +34,32 @@ def open_source(source: str, size: str, fps: float) -> Live | Video:
     return _announced(Video(source))
 
 
+def probe_camera(number: int, frames: int) -> tuple[str, str, float]:
+    """Return the size and format that a camera grants by default, and its measured rate."""
+    capture = _connected(number, DEFAULT_SIZE, DEFAULT_FPS)
+    try:
+        times_s = [time.perf_counter() for _ in takewhile(lambda _: capture.grab(), range(frames))]
+        if len(times_s) < frames:
+            raise UserError("It opens but sends no frames. Close any other program that uses it.")
+        settled_s = times_s[frames // 2 :]
+        fps = (len(settled_s) - 1) / (settled_s[-1] - settled_s[0])
+        return frame_size(capture), codec(capture), fps
+    finally:
+        capture.release()
+
+
 def _open_camera(device: int | str, size: str, fps: float) -> Live:
     reopen = partial(cameras.open_camera, device, size, fps)
-    if not (capture := reopen()).isOpened():
+    return Live(f"Camera {device}", _connected(device, size, fps), reopen)
+
+
+def _connected(device: int | str, size: str, fps: float) -> cv2.VideoCapture:
+    if not (capture := cameras.open_camera(device, size, fps)).isOpened():
         raise UserError(
             f"Cannot open camera {device}. {cameras.listing()} Plug it in, close other programs"
             f" that use it, and {cameras.PERMISSION_ADVICE}; or give a video with --source."
         )
-    return Live(f"Camera {device}", capture, reopen)
+    return capture
 
 
 def _open_url(url: str) -> Live | Video:

@@ -29,6 +29,11 @@ def as_frame(pixels: Pixels, mirrored: bool) -> Frame:
     return Frame(pixels)
 
 
+def frame_size(capture: cv2.VideoCapture) -> str:
+    width, height = map(capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT))
+    return f"{width:.0f}x{height:.0f}"
+
+
 def codec(capture: cv2.VideoCapture) -> str:
     code = int(capture.get(cv2.CAP_PROP_FOURCC)) & 0xFFFFFFFF
     return "".join(filter(str.isalnum, code.to_bytes(4, "little").decode("ascii", "ignore")))
@@ -50,7 +55,7 @@ class Video:
                 f"{name} is not a video that can be read. It may be another kind of file, or cut"
                 " short: give one that plays in a video player."
             )
-        self.size = f"{get(cv2.CAP_PROP_FRAME_WIDTH):.0f}x{get(cv2.CAP_PROP_FRAME_HEIGHT):.0f}"
+        self.size = frame_size(self._capture)
         self.fps = fps if 0 < (fps := get(cv2.CAP_PROP_FPS)) < 1000 else _FALLBACK_FPS
         self.frames_hint = max(int(get(cv2.CAP_PROP_FRAME_COUNT)), 0)
 

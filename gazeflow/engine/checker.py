@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -43,6 +44,23 @@ def check(draft: Draft) -> Graph:
             for key, value in draft.settings.items()
         },
     )
+
+
+def set_everywhere(
+    draft: Draft, param: str, data: str | None, where: str, *, as_default: bool = False
+) -> None:
+    """Set a parameter on each node that has one of that name."""
+    value = Value(data, data, where, Path())
+    takers = [
+        node
+        for name, node in draft.nodes.items()
+        if param in catalog.load(_locate(name, node)[1]).params
+    ]
+    if not takers and data is not None and not as_default:
+        raise value.error(f"No node in {draft.file} has a parameter '{param}'.")
+    for node in takers:
+        if not (as_default and param in node.params):
+            node.params[param] = value
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-DEFAULT_PORT = 5570
+from gazeflow import DEFAULT_PORT
+
 DEFAULT_IN_FLIGHT = 2
 
 

@@ -8,12 +8,9 @@ import zmq
 from msgspec import msgpack
 
 from gazeflow.errors import UserError
+from gazeflow.wire import address
 
 _QUEUE_LIMIT = 1000  # messages kept for each subscriber that does not read
-
-
-def address(port: int) -> str:
-    return f"tcp://127.0.0.1:{port}"
 
 
 def bind_public(context: "zmq.Context[Any]", port: int) -> "zmq.Socket[bytes]":

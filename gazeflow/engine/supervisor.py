@@ -1,16 +1,12 @@
 """Start a process for each node, restart those that die, and leave nothing behind."""
 
 import os
-import socket
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack, closing
 from queue import Empty, SimpleQueue
-from threading import Thread
 from typing import Any
 
 import zmq
@@ -18,11 +14,11 @@ import zmq
 from gazeflow.engine import board, control, memory
 from gazeflow.engine.child import Child, Events
 from gazeflow.engine.graph import Graph
-from gazeflow.engine.node import Facts
-from gazeflow.engine.outlet import Outlet, address
+from gazeflow.engine.outlet import Outlet
 from gazeflow.engine.stage import fetch_files
 from gazeflow.engine.status import Meter
 from gazeflow.errors import UserError
+from gazeflow.wire import address, free_ports
 
 MAX_RESTARTS = 5
 RESTART_WINDOW_S = 60.0
@@ -136,6 +132,4 @@ def _addresses(folder: str, count: int) -> list[str]:
     """Prefer sockets in a private folder, which other users cannot reach."""
     if zmq.has("ipc") and sys.platform != "win32" and len(os.fsencode(folder)) < _MAX_SOCKET_PATH:
         return [f"ipc://{folder}/{number}" for number in range(count)]
-    with ExitStack() as stack:
-        probes = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [address(probe.getsockname()[1]) for probe in probes]
+    return [address(port) for port in free_ports(count)]

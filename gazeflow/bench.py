@@ -1,0 +1,145 @@
+"""Measure a run from outside, as a subscriber sees it."""
+
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from threading import Thread
+from typing import Any
+
+import numpy as np
+import psutil
+import zmq
+
+from gazeflow import wire
+from gazeflow.errors import UserError
+
+_EXIT_CHECK_MS = 300
+_MEMORY_AFTER_STATUSES = (1, 10, 100, 1000)  # seldom: reading it stalls the processes read
+
+
+@dataclass
+class _Seen:
+    topic: str
+    times_s: list[tuple[float, float]] = field(default_factory=list)  # capture, arrival
+    states: list[str | None] = field(default_factory=list)
+    statuses: list[dict[str, Any]] = field(default_factory=list)
+    cpu: list[tuple[float, int]] = field(default_factory=list)  # seconds, by this many frames
+    memory_bytes: list[int] = field(default_factory=list)
+
+
+def measure(
+    command: Sequence[str],
+    port: int,
+    topic: str,
+    limit_s: float,
+    on_status: Callable[[dict[str, Any]], None] = lambda status: None,
+) -> dict[str, Any]:
+    """Start `command`, a `gazeflow run`, and follow a topic until it ends or time is up."""
+    seen = _Seen(topic)
+    with wire.subscribe(port, [topic, "status"]) as socket, tempfile.TemporaryFile("w+") as log:
+        launched_s = time.perf_counter()
+        with subprocess.Popen(command, stderr=log) as run:
+            try:
+                _follow(run, socket, seen, limit_s, on_status)
+            finally:
+                run.terminate()
+        if not seen.times_s or (
+            run.returncode and seen.times_s[-1][1] - seen.times_s[0][1] < limit_s
+        ):
+            log.seek(0)
+            _, failed, cause = log.read().rpartition("Error: ")
+            raise UserError(cause.strip() if failed else f"Nothing came on the topic '{topic}'.")
+    return _figures(seen, launched_s)
+
+
+def _follow(
+    run: "subprocess.Popen[bytes]",
+    socket: Any,
+    seen: _Seen,
+    limit_s: float,
+    on_status: Callable[[dict[str, Any]], None],
+) -> None:
+    socket.rcvtimeo = _EXIT_CHECK_MS
+    while True:
+        try:
+            topic, message = wire.receive(socket)
+        except zmq.Again:
+            if run.poll() is None:
+                continue
+            return
+        now_s = time.perf_counter()
+        if topic == seen.topic:
+            seen.times_s.append((message["t"], now_s))
+            seen.states.append(message.get("state"))
+        elif topic == "status":
+            seen.statuses.append(message)
+        if seen.times_s and now_s - seen.times_s[0][1] >= limit_s:
+            run.terminate()
+        if topic == "status" and message["running"]:
+            _read_usage(run.pid, message, seen)
+            on_status(message)
+
+
+def _read_usage(pid: int, status: dict[str, Any], seen: _Seen) -> None:
+    with suppress(psutil.Error):  # the run has just ended, or a node is restarting
+        processes = [
+            psutil.Process(p) for p in (pid, *(n["pid"] for n in status["nodes"].values()))
+        ]
+        frames = next(iter(status["nodes"].values()))["frames"]
+        seen.cpu.append((sum(sum(process.cpu_times()[:4]) for process in processes), frames))
+        if len(seen.statuses) in _MEMORY_AFTER_STATUSES:
+            Thread(target=_read_memory, args=(processes, seen), daemon=True).start()
+
+
+def _read_memory(processes: list[psutil.Process], seen: _Seen) -> None:
+    with suppress(psutil.Error):
+        infos = [process.memory_full_info() for process in processes]
+        seen.memory_bytes.append(sum(getattr(info, "pss", info.uss) for info in infos))
+
+
+def _figures(seen: _Seen, launched_s: float) -> dict[str, Any]:
+    captured_s, arrived_s = np.array(seen.times_s).T
+    if not seen.statuses or len(captured_s) < 2:
+        raise UserError("The run was too short to measure. Give it a second or more.")
+    last = seen.statuses[-1]["nodes"]
+    source = next(iter(last.values()))
+    (cpu0_s, frames0), (cpu1_s, frames1) = (seen.cpu[0], seen.cpu[-1]) if seen.cpu else [(0, 0)] * 2
+
+    def typical_ms(name: str, key: str) -> float | None:
+        each = [status["nodes"][name][key] for status in seen.statuses]
+        medians = [timings["median"] for timings in each if timings]
+        return float(np.median(medians)) if medians else None
+
+    return {
+        "topic": seen.topic,
+        "frames": len(captured_s),
+        "drops": source["drops"],
+        "drop_share": source["drops"] / (source["drops"] + source["frames"]),
+        "face_share": 1 - seen.states.count("no_face") / len(seen.states)
+        if any(seen.states)
+        else None,
+        "fps": float((len(captured_s) - 1) / (captured_s[-1] - captured_s[0])),
+        "latency_ms": percentiles(1000 * (arrived_s - captured_s)),
+        "first_sample_s": float(arrived_s[0] - launched_s),
+        "cpu_ms_per_frame": 1000 * (cpu1_s - cpu0_s) / (frames1 - frames0)
+        if frames1 > frames0
+        else None,
+        "memory_mb": max(seen.memory_bytes) / 1e6 if seen.memory_bytes else None,
+        "nodes": {
+            name: {
+                "work_ms": typical_ms(name, "work_ms"),
+                "latency_ms": typical_ms(name, "latency_ms"),
+                "drops": node["drops"],
+                "restarts": node["restarts"],
+            }
+            for name, node in last.items()
+        },
+    }
+
+
+def percentiles(values: Any) -> dict[str, float]:
+    figures = np.percentile(values, (50, 95, 99, 100)).tolist()
+    return dict(zip(("median", "p95", "p99", "max"), figures, strict=True))

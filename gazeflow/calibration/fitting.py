@@ -1,0 +1,44 @@
+"""From samples to a profile, or to a reason why they cannot make one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gazeflow.calibration.features import features, posture
+from gazeflow.calibration.mapping import Mapping
+from gazeflow.calibration.profile import Profile, Sample
+from gazeflow.errors import UserError
+from gazeflow.messages import Screen
+
+MIN_TARGETS = 4
+MIN_SPREAD = 0.03  # of the screen: the targets' standard deviation in their narrowest direction
+_SHUT_SHARE = 0.5  # of the usual eye aspect ratio
+
+
+def with_open_eyes(samples: Sequence[Sample]) -> list[Sample]:
+    usual = np.median([sample.eyes.ear for sample in samples])
+    return [sample for sample in samples if sample.eyes.ear >= _SHUT_SHARE * usual]
+
+
+def check_targets(targets: Sequence[tuple[float, float]]) -> None:
+    if (count := len(set(targets))) < MIN_TARGETS:
+        raise UserError(
+            f"Calibration needs a face with open eyes at {MIN_TARGETS} or more different targets,"
+            f" and has {count}. Use 9 or more, spread over the screen."
+        )
+    points = np.array(targets)
+    if (np.abs(points - 0.5) > 0.6).any(axis=1).mean() > 0.8:
+        raise UserError("Nearly all targets lie off the screen. Check its size in pixels.")
+    if np.linalg.eigvalsh(np.cov(points.T))[0] < MIN_SPREAD**2:
+        raise UserError(
+            "The targets lie in one line or one spot. Spread them over the whole screen, and give"
+            " x and y in its pixels."
+        )
+
+
+def fit(samples: Sequence[Sample], screen: Screen) -> Profile:
+    targets = [sample.target for sample in samples]
+    check_targets(targets)
+    rows = np.array([features(sample.eyes, sample.head) for sample in samples])
+    postures = np.quantile([posture(sample.head) for sample in samples], (0.05, 0.95), axis=0)
+    return Profile(screen, Mapping.fit(rows, np.array(targets)), postures.astype(np.float32))

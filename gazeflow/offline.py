@@ -1,0 +1,99 @@
+"""Put stored frames through a graph: to track them, or to calibrate on them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from gazeflow.calibration.fitting import check_targets, with_open_eyes
+from gazeflow.calibration.profile import Sample
+from gazeflow.capture.stored import Stored, from_entries, read_list
+from gazeflow.capture.video import as_frame
+from gazeflow.engine import catalog
+from gazeflow.engine.graph import Graph, Port
+from gazeflow.engine.inline import run_inline
+from gazeflow.engine.node import Tick
+from gazeflow.errors import UserError
+from gazeflow.messages import Eyes, Face, Gaze, Head, Screen
+
+MAX_LABELLED_FRAMES = 30_000
+GAZE_COLUMNS = ("x", "y", "valid", "state", "ear", "calibrated", "confidence", "raw_x", "raw_y")
+HEAD_COLUMNS = Head.__struct_fields__
+
+T = TypeVar("T")
+
+
+class Progress(Protocol):
+    def __call__(self, items: Iterable[T], total: int) -> Iterable[T]: ...
+
+
+def _silent(items: Iterable[T], total: int) -> Iterable[T]:
+    return items
+
+
+def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterator[list[Any]]:
+    """Yield a header, then a row for each input frame, in order."""
+    ports = [_last_port(graph, Gaze, prefer="gaze"), _last_port(graph, Head | None, prefer="head")]
+    listed = ["file", "file_frame"] if stored.entries else []
+    yield ["frame", "t", *GAZE_COLUMNS, *(f"head_{name}" for name in HEAD_COLUMNS), *listed]
+    rows = (
+        [
+            tick.frame,
+            tick.t,
+            *(getattr(gaze, name) for name in GAZE_COLUMNS),
+            *(getattr(head, name, None) for name in HEAD_COLUMNS),
+        ]
+        for tick, (gaze, head) in _run(graph, stored, ports, progress)
+    )
+    if not listed:
+        yield from rows
+        return
+    for row, entry in zip(sorted(rows, key=lambda row: row[0]), stored.entries, strict=True):
+        yield [*row, entry.name, entry.frame]
+
+
+def labelled_samples(
+    graph: Graph, labels: Path, screen: Screen, progress: Progress = _silent
+) -> tuple[list[Sample], int]:
+    """Return the labelled frames that show a face with open eyes, and how many were listed."""
+    entries, table = read_list(labels, ["x", "y"])
+    if len(entries) > MAX_LABELLED_FRAMES:
+        raise UserError(f"{labels} lists over {MAX_LABELLED_FRAMES} frames. A few hundred will do.")
+    xs, ys = table.numbers["x"] / screen.width_px, table.numbers["y"] / screen.height_px
+    targets = list(zip(xs.tolist(), ys.tolist(), strict=True))
+    for row, target in enumerate(targets):
+        if math.isnan(sum(target)):
+            raise table.error(row, "x or y is empty. Fill it in, or remove the row.")
+    check_targets(targets)
+    ports = [_last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
+    samples = [
+        Sample(face, head, eyes, targets[tick.frame])
+        for tick, (face, head, eyes) in _run(graph, from_entries(entries), ports, progress)
+        if face and head and eyes
+    ]
+    if not samples:
+        raise UserError(f"No face was found in the frames of {labels}. Check that they show one.")
+    return with_open_eyes(samples), len(entries)
+
+
+def _run(
+    graph: Graph, stored: Stored, ports: Sequence[Port], progress: Progress
+) -> Iterator[tuple[Tick, list[Any]]]:
+    mirrored = graph.nodes[graph.source].params.get("mirrored", False)
+    frames = ((tick, as_frame(pixels, mirrored)) for tick, pixels in stored.frames)
+    with closing(run_inline(graph, frames, ports)) as results:
+        yield from progress(results, stored.count_hint)
+
+
+def _last_port(graph: Graph, wanted: Any, prefer: str = "") -> Port:
+    """Return the port of this type that a topic names, or else the one furthest down the graph."""
+    ports = [
+        Port(name, port)
+        for name, spec in graph.nodes.items()
+        for port, annotation in catalog.load(spec.address).outputs.items()
+        if catalog.fits(annotation, wanted)
+    ]
+    if not ports:
+        raise UserError(f"This needs a graph with a node that gives {catalog.type_name(wanted)}.")
+    return port if (port := graph.publish.get(prefer)) and port in ports else ports[-1]
