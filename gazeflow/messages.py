@@ -92,8 +92,12 @@ class Fixation(Struct, frozen=True):
     start: float
     x: float  # the centroid so far
     y: float
+    x_deg: float  # the same, as visual angle from the screen's centre
+    y_deg: float
     end: float | None = None
     duration_s: float | None = None
+    dispersion_deg: float | None = None  # the range in x plus the range in y
+    peak_velocity_deg_s: float | None = None
 
 
 class Saccade(Struct, frozen=True):
