@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -49,7 +50,7 @@ def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterato
     if not listed:
         yield from rows
         return
-    for row, entry in zip(sorted(rows, key=lambda row: row[0]), stored.entries, strict=True):
+    for row, entry in zip(sorted(rows, key=itemgetter(0)), stored.entries, strict=True):
         yield [*row, entry.name, entry.frame]
 
 

@@ -13,7 +13,7 @@ from gazeflow.messages import Blink, Estimate, Gaze, Screen
 
 
 class Gated(NamedTuple):
-    gaze: Gaze | None  # None only at the stream's end
+    gaze: Gaze
     blink: list[Blink]
 
 
@@ -50,8 +50,8 @@ class BlinkGate(BlinkSettings):
         gated, blinks = self._blinks.push(np.array([tick.t], float), np.array([ear], float))
         return Gated(self._gaze(tick.t, estimate, gated[0]), _messages(blinks))
 
-    def finish(self) -> Gated:
-        return Gated(None, _messages(self._blinks.finish()))
+    def finish(self) -> dict[str, list[Blink]]:
+        return {"blink": _messages(self._blinks.finish())}
 
     def _gaze(self, t: float, estimate: Estimate, gated: bool) -> Gaze:
         raw_x, raw_y = estimate.x, estimate.y

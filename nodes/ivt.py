@@ -37,8 +37,8 @@ class Ivt(IvtSettings):
         sample = np.array([(tick.t, *known, gaze.state == "blink")], SAMPLE)
         return _messages(self._detector.push(sample))
 
-    def finish(self) -> Events:
-        return _messages(self._detector.finish())
+    def finish(self) -> dict[str, object]:
+        return _messages(self._detector.finish())._asdict()
 
 
 def _messages(records: Records) -> Events:

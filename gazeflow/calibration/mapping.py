@@ -23,7 +23,8 @@ class Mapping(NamedTuple):
         gram = (x @ x.T if dual else x.T @ x).astype(np.float64)
         gram[np.diag_indices_from(gram)] += RIDGE * len(x)
         weights = x.T @ np.linalg.solve(gram, y) if dual else np.linalg.solve(gram, x.T @ y)
-        return cls(np.array(weights.T, np.float32, order="C"), np.float32(centre - mean @ weights))
+        offset = np.array(centre - mean @ weights, np.float32)
+        return cls(np.array(weights.T, np.float32, order="C"), offset)
 
     def __call__(self, features: Floats) -> tuple[float, float]:
         x, y = (self.weights @ features + self.offset).tolist()

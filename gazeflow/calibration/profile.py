@@ -1,4 +1,4 @@
-"""A person's calibration, and its file: a NumPy `.npz` archive. docs/calibration.md has the format."""
+"""A person's calibration, and its file, a NumPy archive. docs/calibration.md has the format."""
 
 import zlib
 from collections.abc import Iterator, Sequence

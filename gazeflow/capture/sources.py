@@ -76,7 +76,7 @@ def _open_url(url: str) -> Live | Video:
     reopen = partial(cv2.VideoCapture, url, cv2.CAP_FFMPEG, flat)
     if not (capture := reopen()).isOpened():
         raise UserError(
-            f"Cannot open the stream {name}. Check the address, and that it plays in a video player."
+            f"Cannot open the stream {name}. Check the address, and that a video player opens it."
         )
     if capture.get(cv2.CAP_PROP_FRAME_COUNT) > 1:  # it has an end, so it is a file
         return _announced(Video(name, capture))

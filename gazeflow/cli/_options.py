@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -23,7 +24,7 @@ PATH = click.Path(path_type=Path, readable=False)
 PORT = click.IntRange(1, 65535)
 
 
-class Size(click.ParamType):
+class Size(click.ParamType[tuple[float, float]]):
     name = "WxH"
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
@@ -36,7 +37,7 @@ class Size(click.ParamType):
         return float(match[1]), float(match[2])
 
 
-class Positive(click.ParamType):
+class Positive(click.ParamType[float]):
     name = "number"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> float:
@@ -81,7 +82,7 @@ def load_graph(
     if source is not None:
         checker.set_everywhere(sketch, "source", source, "--source")
     if profile or no_profile:
-        checker.set_everywhere(sketch, "profile", profile and str(profile), "--profile")
+        checker.set_everywhere(sketch, "profile", str(profile) if profile else None, "--profile")
     elif (own := default_profile_path()).exists():
         checker.set_everywhere(sketch, "profile", str(own), "your profile", as_default=True)
     checked = checker.check(sketch)
@@ -90,7 +91,7 @@ def load_graph(
 
 def progress(items: Iterable[T], total: int) -> Iterable[T]:
     """Show a bar on a terminal, and nothing in a log."""
-    if not click.get_text_stream("stderr").isatty():
+    if not sys.stderr.isatty():
         return items
     from rich.console import Console
     from rich.progress import track

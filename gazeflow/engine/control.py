@@ -49,7 +49,7 @@ Message = Job | Go | Stop | Ready | Info | Failed
 
 
 def send(pipe: IO[bytes], message: Message) -> None:
-    data = msgpack.encode(message)
+    data = msgpack.encode(message, enc_hook=str)  # a fact may be a path, say
     try:
         pipe.write(len(data).to_bytes(4) + data)
         pipe.flush()

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
-from gazeflow import graphs
 from gazeflow.errors import UserError, suggest
 
 MAX_BYTES = 100_000
 MAX_DEPTH = 20
 MAX_VALUES = 20_000  # with aliases written out
-_BUNDLED = Path(graphs.__file__).parent
+_BUNDLED = Path(str(files("gazeflow.graphs")))
 _NAME = re.compile(r"\w[\w-]{0,63}")
 
 
@@ -129,7 +129,7 @@ class _Reader:
     def _check_size(self) -> None:
         level, count = [self.root], 0
         for _ in range(MAX_DEPTH):
-            below = []
+            below: list[yaml.Node | None] = []
             for node in level:
                 if isinstance(node, yaml.CollectionNode):
                     if (count := count + len(node.value)) > MAX_VALUES:

@@ -45,8 +45,7 @@ class Stage:
 
     def finish(self) -> dict[str, Any]:
         """Return the last word of each output that has one."""
-        result = self._call("finish")
-        return {} if result is None else self._by_port(result)
+        return self._call("finish") or {}
 
     def close(self) -> None:
         self._call("close")
