@@ -19,7 +19,8 @@ def cache_folder() -> Path:
 
 
 def default_profile_path() -> Path:
-    return platformdirs.user_data_path("gazeflow", appauthor=False) / "default.profile"
+    own = platformdirs.user_data_path("gazeflow", appauthor=False) / "default.profile"
+    return Path(os.environ.get("GAZEFLOW_PROFILE") or own)
 
 
 @contextmanager

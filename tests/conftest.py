@@ -1,0 +1,34 @@
+import shutil
+
+import footage
+import pytest
+import toys
+
+from gazeflow.vision import weights
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_profile_is_left_alone(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GAZEFLOW_PROFILE", str(tmp_path_factory.mktemp("home") / "own.profile"))
+        weights.ensure()
+        yield
+
+
+@pytest.fixture(scope="session")
+def clip(tmp_path_factory):
+    """Two seconds of a face that sways."""
+    folder = tmp_path_factory.mktemp("vidéo clips")
+    return footage.write_video(folder / "take 1.mp4", footage.swaying(60))
+
+
+@pytest.fixture
+def toy_graph(tmp_path):
+    """Write a graph, with toys.py beside it."""
+    shutil.copy(toys.__file__, tmp_path)
+
+    def write(text):
+        (tmp_path / "graph.yaml").write_text(text)
+        return tmp_path / "graph.yaml"
+
+    return write

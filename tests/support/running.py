@@ -1,0 +1,110 @@
+"""Run gazeflow as its users do: in a process of its own."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import contextmanager, suppress
+
+import psutil
+
+from gazeflow import wire
+
+COMMAND = [sys.executable, "-P", "-m", "gazeflow"]
+PATIENCE_S = 90
+
+
+def gazeflow(*arguments, check=True, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+    )
+    assert not (check and done.returncode), done.stderr
+    return done
+
+
+def refusal(*arguments, **options):
+    """Return the one message with which a command fails."""
+    done = gazeflow(*arguments, check=False, **options)
+    assert done.returncode
+    assert "Traceback" not in done.stderr
+    [message] = [line for line in done.stderr.splitlines() if line.startswith("Error: ")]
+    assert done.stderr.endswith(f"{message}\n")
+    return message
+
+
+def free_port():
+    return wire.free_ports(1)[0]
+
+
+def wait_for(condition):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s
+        time.sleep(0.02)
+    return result
+
+
+def ended(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+class Run:
+    """A `gazeflow run`, and all that a subscriber has heard of it."""
+
+    def __init__(self, process, socket, port, log):
+        self.process, self.port = process, port
+        self._socket, self._log = socket, log
+        self.heard = defaultdict(list)
+
+    @property
+    def log(self):
+        self._log.seek(0)
+        return self._log.read()
+
+    def _hear(self):
+        if not self._socket.poll(200):
+            return False
+        topic, message = wire.receive(self._socket)
+        self.heard[topic].append(message | {"arrived": time.perf_counter()})
+        return True
+
+    def next(self, topic, wanted=lambda message: True):
+        """Return the first message still to be read that is wanted."""
+        deadline_s, count = time.monotonic() + PATIENCE_S, len(self.heard[topic])
+        while True:
+            assert self._hear() or self.process.poll() is None, self.log
+            assert time.monotonic() < deadline_s, self.log
+            if len(self.heard[topic]) > count:
+                count += 1
+                if wanted(self.heard[topic][-1]):
+                    return self.heard[topic][-1]
+
+    def node(self, name, wanted=lambda node: True):
+        return self.next("status", lambda status: wanted(status["nodes"][name]))["nodes"][name]
+
+    def to_end(self, code=0):
+        while self.process.poll() is None:
+            self._hear()
+        while self._hear():
+            pass
+        assert self.process.returncode == code, self.log
+        assert "Traceback" not in self.log
+        return self.heard
+
+
+@contextmanager
+def running(graph, *arguments, port=None, **options):
+    port = port or free_port()
+    command = [*COMMAND, "run", str(graph), "--port", str(port), *map(str, arguments)]
+    with (
+        wire.subscribe(port) as socket,
+        tempfile.TemporaryFile("a+", encoding="utf-8") as log,
+        subprocess.Popen(command, stdout=log, stderr=log, **options) as process,
+    ):
+        try:
+            yield Run(process, socket, port, log)
+        finally:
+            process.terminate()
