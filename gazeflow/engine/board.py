@@ -4,6 +4,8 @@ Frames that are let in are numbered from 1 (`seq`). Every field has one writer, 
 locks, and a process may die at any point.
 """
 
+from ctypes import Structure, c_double, c_int64, sizeof
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,17 +14,33 @@ from gazeflow.engine.graph import Graph
 
 SLOT_BYTES = 3 * 4096 * 4096
 HISTORY = 512  # frames whose timings are kept
-
-_ENTRANCE = np.dtype([("sent", "i8"), ("seen", "i8"), ("start_s", "f8"), ("last_t", "f8")])
-_NODE = np.dtype(
-    [
-        ("done", "i8"),  # it will never again touch a frame up to this one
-        ("frames", "i8"),
-        ("drops", "i8"),
-        ("timings_s", "f8", (HISTORY, 2)),  # its own work; from capture to its answer
-    ]
-)
 _HEADER_BYTES = 1 << 20
+_MAX_SLOTS = 16
+
+
+class Entrance(Structure):
+    _fields_ = (
+        ("sent", c_int64),
+        ("seen", c_int64),
+        ("start_s", c_double),
+        ("last_t", c_double),
+        ("stamps", c_int64 * _MAX_SLOTS),  # the frame in each slot
+    )
+
+
+class Progress(Structure):
+    _fields_ = (
+        ("done", c_int64),  # it will never again touch a frame up to this one
+        ("frames", c_int64),
+        ("drops", c_int64),
+        ("work_s", c_double * HISTORY),
+        ("latency_s", c_double * HISTORY),  # from capture to its answer
+    )
+
+    def record(self, work_s: float, latency_s: float) -> None:
+        at = self.frames % HISTORY
+        self.work_s[at], self.latency_s[at] = work_s, latency_s
+        self.frames += 1
 
 
 def size_bytes(graph: Graph) -> int:
@@ -36,42 +54,25 @@ def _slot_count(graph: Graph) -> int:
 
 class Board:
     def __init__(self, graph: Graph, handle: memory.Handle) -> None:
-        count = _slot_count(graph)
-        layout = [
-            ("entrance", _ENTRANCE),
-            ("stamps", "i8", count),
-            ("nodes", _NODE, len(graph.nodes)),
-        ]
         block = memory.attach(handle, size_bytes(graph))
-        [header] = np.frombuffer(block, np.dtype(layout), 1)
-        self.entrance = header["entrance"]
-        self.nodes = dict(zip(graph.nodes, header["nodes"], strict=True))
-        self._stamps = header["stamps"]
-        self._slots = np.frombuffer(block, np.uint8, offset=_HEADER_BYTES).reshape(count, -1)
-        self._done = header["nodes"]["done"]
-        self._path = [list(graph.nodes).index(name) for name in graph.path]
-
-    @property
-    def sent(self) -> int:
-        return int(self.entrance["sent"])
+        self.entrance = Entrance.from_buffer(block)
+        rows = (Progress * len(graph.nodes)).from_buffer(block, sizeof(Entrance))
+        self.nodes: dict[str, Progress] = dict(zip(graph.nodes, rows, strict=True))
+        ring = np.frombuffer(block, np.uint8, offset=_HEADER_BYTES)
+        self._slots: list[NDArray[np.uint8]] = list(ring.reshape(_slot_count(graph), -1))
+        self._path = [self.nodes[name] for name in graph.path]
 
     def in_flight(self) -> int:
-        done: list[int] = self._done.tolist()
-        return self.sent - min(done[index] for index in self._path)
+        count: int = self.entrance.sent - min(row.done for row in self._path)
+        return count
 
     def claim(self, seq: int) -> NDArray[np.uint8]:
         """Return a frame's slot to write. The cap on frames in flight has kept it free."""
-        self._stamps[seq % len(self._slots)] = seq
+        self.entrance.stamps[seq % len(self._slots)] = seq
         return self.slot(seq)
 
     def slot(self, seq: int) -> NDArray[np.uint8]:
-        slot: NDArray[np.uint8] = self._slots[seq % len(self._slots)]
-        return slot
+        return self._slots[seq % len(self._slots)]
 
     def holds(self, seq: int) -> bool:
-        return bool(self._stamps[seq % len(self._slots)] == seq)
-
-    def record(self, name: str, work_s: float, latency_s: float) -> None:
-        row = self.nodes[name]
-        row["timings_s"][row["frames"] % HISTORY] = work_s, latency_s
-        row["frames"] += 1
+        return bool(self.entrance.stamps[seq % len(self._slots)] == seq)

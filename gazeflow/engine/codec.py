@@ -26,7 +26,7 @@ class Envelope(Struct, array_like=True):
 class _Array(Struct, array_like=True):
     dtype: str
     shape: tuple[int, ...]
-    data: memoryview | None = None
+    data: bytes | None = None
     seq: int = 0
     offset: int = 0
 
@@ -62,7 +62,7 @@ class Encoder:
         if value.nbytes >= _SHARED_FROM_BYTES and (offset := self._offset(value)) is not None:
             array.seq, array.offset = self._seq, offset
         else:
-            array.data = memoryview(value.tobytes())
+            array.data = value.tobytes()
         return msgpack.Ext(_ARRAY, msgpack.encode(array))
 
     def _offset(self, value: np.ndarray) -> int | None:
@@ -88,14 +88,13 @@ class Decoder:
     def _hook(self, _code: int, data: memoryview) -> Any:
         array = self._array(data)
         if array.data is not None:
-            value = np.frombuffer(array.data, array.dtype).reshape(array.shape).copy()
-        else:
-            value = np.ndarray(array.shape, array.dtype, self._board.slot(array.seq), array.offset)
-            if self._copy:
-                value = value.copy()
-                if not self._board.holds(array.seq):
-                    raise OverwrittenError
-        value.flags.writeable = False
+            return np.ndarray(array.shape, array.dtype, array.data)
+        value = np.ndarray(array.shape, array.dtype, self._board.slot(array.seq), array.offset)
+        if self._copy:
+            value = value.copy()
+            if not self._board.holds(array.seq):
+                raise OverwrittenError
+        value.setflags(write=False)
         return value
 
 

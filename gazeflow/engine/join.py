@@ -28,9 +28,9 @@ class _Waiting:
 
 class Join:
     def __init__(self, job: Job, stage: Stage, board: Board, outbox: Outbox) -> None:
-        self._name, self._stage, self._board, self._outbox = job.name, stage, board, outbox
+        self._stage, self._entrance, self._outbox = stage, board.entrance, outbox
         self._row = board.nodes[job.name]
-        self._done = int(self._row["done"])
+        self._done = self._row.done
         self._waiting: dict[int, _Waiting] = {}
         self._last: Tick | None = None
         copy = job.name not in job.graph.path
@@ -42,7 +42,7 @@ class Join:
     def serve(self, inbox: "zmq.Socket[bytes]", stopping: Event) -> None:
         decode = msgpack.Decoder(Envelope).decode
         while not stopping.is_set() or (
-            self._done < self._board.sent and inbox.poll(_LAST_CALL_MS)
+            self._done < self._entrance.sent and inbox.poll(_LAST_CALL_MS)
         ):
             if data := inbox.recv():  # an empty message only wakes the loop
                 self._take(decode(data))
@@ -54,7 +54,7 @@ class Join:
         seq = envelope.seq
         if seq <= self._done:
             return
-        if envelope.tick is None or self._board.sent - seq > MAX_BEHIND:
+        if envelope.tick is None or self._entrance.sent - seq > MAX_BEHIND:
             self._skip(seq)
         else:
             frame = self._waiting.setdefault(seq, _Waiting(envelope.tick))
@@ -73,10 +73,9 @@ class Join:
     def _run(self, seq: int, frame: _Waiting) -> None:
         began_s = time.perf_counter()
         outputs = self._stage.step(frame.tick, frame.inputs)
-        self._outbox.publish(frame.tick, outputs)
-        self._outbox.send(seq, frame.tick, self._outbox.pack(seq, outputs))
+        self._outbox.deliver(seq, frame.tick, outputs)
         now_s, self._last = time.perf_counter(), frame.tick
-        self._board.record(self._name, frame.work_s + now_s - began_s, now_s - frame.tick.t)
+        self._row.record(frame.work_s + now_s - began_s, now_s - frame.tick.t)
         self._leave(seq, lost=seq - self._done - 1)
 
     def _skip(self, seq: int) -> None:
@@ -85,6 +84,6 @@ class Join:
 
     def _leave(self, seq: int, lost: int) -> None:
         if lost:
-            self._row["drops"] += lost
-        self._row["done"] = self._done = seq
+            self._row.drops += lost
+        self._row.done = self._done = seq
         self._waiting = {later: frame for later, frame in self._waiting.items() if later > seq}

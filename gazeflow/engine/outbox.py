@@ -1,11 +1,10 @@
 """Send a node's outputs to the nodes that take them, and to their topics."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 import zmq
-from msgspec import Raw, msgpack
+from msgspec import msgpack
 
 from gazeflow.engine.board import Board
 from gazeflow.engine.codec import Encoder, Envelope, public
@@ -14,13 +13,15 @@ from gazeflow.engine.node import Tick
 
 QUEUE_LIMIT = 128  # messages; only a node off the path can fall so far behind
 
+# On the hot path, pyzmq's enums and its Python wrapper cost more than the sending.
+_send = zmq.backend.Socket.send
+_DONTWAIT, _SNDMORE = int(zmq.DONTWAIT), int(zmq.SNDMORE)
+
 
 class Outbox:
-    def __init__(self, job: Job, board: Board) -> None:
-        self._context = zmq.Context()
-
-        def connect(address: str, limit: int) -> "zmq.Socket[bytes]":
-            socket = self._context.socket(zmq.PUSH)
+    def __init__(self, job: Job, board: Board, context: "zmq.Context[Any]") -> None:
+        def connect(address: str, limit: int) -> Any:
+            socket = context.socket(zmq.PUSH)
             socket.sndhwm, socket.reconnect_ivl, socket.linger = limit, 10, 500
             socket.connect(address)
             return socket
@@ -36,32 +37,36 @@ class Outbox:
         self._topics = [
             (t.encode(), p.name) for t, p in graph.publish.items() if p.node == job.name
         ]
+        # The graph's first topic is the one to hurry. Others wait until the next nodes are fed.
+        self._urgent = job.name in [port.node for port in graph.publish.values()][:1]
         self._outlet = connect(job.outlet, 10_000)
         self._encode = Encoder(board, fills_slots=job.name == graph.source)
 
-    def pack(self, seq: int, outputs: Mapping[str, Any]) -> dict[str, Raw]:
-        return {port: self._encode(seq, outputs[port]) for port in self._ports}
+    def deliver(self, seq: int, tick: Tick, outputs: Mapping[str, Any]) -> None:
+        if self._urgent:
+            self.publish(tick, outputs)
+        self.send(self.pack(seq, tick, outputs))
+        if not self._urgent:
+            self.publish(tick, outputs)
 
-    def send(self, seq: int, tick: Tick, packed: Mapping[str, Raw]) -> None:
-        for port, key, socket in self._wires:
-            _offer(socket, Envelope(seq, tick, key, packed[port]))
+    def pack(self, seq: int, tick: Tick, outputs: Mapping[str, Any]) -> list[bytes]:
+        """Return a message for each wire."""
+        values = {port: self._encode(seq, outputs[port]) for port in self._ports}
+        return [msgpack.encode(Envelope(seq, tick, to, values[p])) for p, to, _ in self._wires]
+
+    def send(self, messages: list[bytes]) -> None:
+        for message, (_, _, socket) in zip(messages, self._wires, strict=True):
+            try:
+                _send(socket, message, _DONTWAIT)
+            except zmq.Again:
+                continue  # its node is far behind, and will count the frame as dropped
 
     def give_up(self, seq: int) -> None:
         """Tell the next nodes not to wait for any frame up to this one."""
-        for _, _, socket in self._wires:
-            _offer(socket, Envelope(seq))
+        self.send([msgpack.encode(Envelope(seq))] * len(self._wires))
 
     def publish(self, tick: Tick, outputs: Mapping[str, Any]) -> None:
         for topic, port in self._topics:
             for message in public(tick, outputs.get(port)):
-                self._outlet.send(topic, zmq.SNDMORE)
-                self._outlet.send(message)
-
-    def close(self) -> None:
-        """Wait until what was sent has left."""
-        self._context.destroy()
-
-
-def _offer(socket: "zmq.Socket[bytes]", envelope: Envelope) -> None:
-    with suppress(zmq.Again):
-        socket.send(msgpack.encode(envelope), zmq.DONTWAIT)
+                _send(self._outlet, topic, _SNDMORE)
+                _send(self._outlet, message)

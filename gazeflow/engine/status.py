@@ -3,8 +3,6 @@
 import time
 from typing import Any
 
-import numpy as np
-
 from gazeflow.engine.board import HISTORY, Board
 
 
@@ -17,13 +15,15 @@ class Meter:
 
     def read(self, name: str) -> dict[str, Any]:
         row, (then_s, before) = self._board.nodes[name], self._last[name]
-        now_s, frames = self._last[name] = time.perf_counter(), int(row["frames"])
-        recent = np.arange(max(before, frames - HISTORY), frames) % HISTORY
-        work_ms, latency_ms = np.sort(1000 * row["timings_s"][recent], axis=0).T.tolist()
+        now_s, frames = self._last[name] = time.perf_counter(), row.frames
+        recent = [frame % HISTORY for frame in range(max(before, frames - HISTORY), frames)]
+        work_ms, latency_ms = (
+            sorted(1000 * times_s[at] for at in recent) for times_s in (row.work_s, row.latency_s)
+        )
         return {
             "rate_hz": (frames - before) / (now_s - then_s),
             "frames": frames,
-            "drops": int(row["drops"]),
+            "drops": row.drops,
             "work_ms": _summary(work_ms),
             "latency_ms": _summary(latency_ms),
         }

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import Any
 
 import zmq
@@ -37,7 +37,7 @@ def main() -> int:
 
 def _work(job: control.Job, orders: Iterator[Any], ready: Callable[[], None]) -> None:
     board, context = Board(job.graph, job.memory), zmq.Context()
-    going, stopping = Event(), Event()
+    going, stopping, alarming = Event(), Event(), Lock()
 
     def obey() -> None:
         for order in orders:
@@ -48,7 +48,9 @@ def _work(job: control.Job, orders: Iterator[Any], ready: Callable[[], None]) ->
             shutil.rmtree(job.folder, ignore_errors=True)
         stopping.set()
         going.set()
-        alarm.send(b"")
+        with alarming:
+            if not alarm.closed:
+                alarm.send(b"")
         time.sleep(control.GRACE_S)
         os._exit(0)
 
@@ -58,11 +60,11 @@ def _work(job: control.Job, orders: Iterator[Any], ready: Callable[[], None]) ->
     alarm.connect("inproc://alarm")
     with closing(Stage(job.graph.nodes[job.name])) as stage:
         inbox.bind(job.inboxes[job.name])
-        outbox = Outbox(job, board)
+        outbox = Outbox(job, board, context)
         # After a restart, the frames that were under way are lost.
-        row, sent = board.nodes[job.name], board.sent
-        row["drops"] += sent - row["done"]
-        row["done"] = sent
+        row, sent = board.nodes[job.name], board.entrance.sent
+        row.drops += sent - row.done
+        row.done = sent
         outbox.give_up(sent)
         gc.freeze()  # a full collection of what the imports made would hold up a frame
         Thread(target=obey, daemon=True).start()
@@ -72,7 +74,8 @@ def _work(job: control.Job, orders: Iterator[Any], ready: Callable[[], None]) ->
             admit_frames(job, stage, board, outbox, stopping)
         else:
             Join(job, stage, board, outbox).serve(inbox, stopping)
-        outbox.close()
+    with alarming:
+        context.destroy()  # waits until what was sent has left
 
 
 if __name__ == "__main__":
