@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gazeflow.events.filters import MAX_MEDIAN, MEDIAN, running_median
 from gazeflow.events.records import Record, Records, as_record, blank, layout
 from gazeflow.events.settings import BlinkSettings
-from gazeflow.jit import kernel
+from gazeflow.jit import helper, kernel
 
 BLINK = layout("start end")  # one record with a NaN `end` announces it, and a second closes it
 
@@ -92,7 +92,7 @@ def _push(
     return made
 
 
-@kernel
+@helper
 def _follow_dip(state: Record, settings: Record, t: float, ear: float, blinks: Records) -> None:
     state.trough_ear = min(state.trough_ear, ear)
     if state.shut:
@@ -114,7 +114,7 @@ def _follow_dip(state: Record, settings: Record, t: float, ear: float, blinks: R
             state.recent.count = 0  # the lid has come to rest lower
 
 
-@kernel
+@helper
 def _follow_levels(state: Record, t: float, ear: float) -> None:
     if not state.recent.count or t - state.level_t >= LEVEL_EVERY_S:
         state.level_t = t
@@ -124,21 +124,21 @@ def _follow_levels(state: Record, t: float, ear: float) -> None:
         state.open_t = t
 
 
-@kernel
+@helper
 def _announce(state: Record, blinks: Records) -> None:
     if not state.announced:
         state.announced = True
         _report(state, math.nan, blinks)
 
 
-@kernel
+@helper
 def _end_dip(state: Record, t: float, blinks: Records) -> None:
     if state.announced:
         _report(state, t, blinks)
     state.dipping = state.announced = False
 
 
-@kernel
+@helper
 def _report(state: Record, end: float, blinks: Records) -> None:
     blink = blinks[state.made]
     blink.start, blink.end = state.start, end

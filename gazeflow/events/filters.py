@@ -3,7 +3,7 @@
 import math
 
 from gazeflow.events.records import Record, Records, layout
-from gazeflow.jit import kernel
+from gazeflow.jit import helper
 
 MAX_MEDIAN = 256
 MEDIAN = layout("", "count seen", recent=("f8", MAX_MEDIAN), ordered=("f8", MAX_MEDIAN))
@@ -11,7 +11,7 @@ ONE_EURO = layout("x y velocity_x velocity_y")
 SD_PER_MEDIAN = 1.4826  # a centred normal variable's SD over the median of its size
 
 
-@kernel
+@helper
 def running_median(state: Record, value: float, size: int) -> float:
     """Take in `value`, and return the median of the last `size` values, or of all if fewer."""
     ordered = state.ordered
@@ -31,13 +31,13 @@ def running_median(state: Record, value: float, size: int) -> float:
     return median
 
 
-@kernel
+@helper
 def low_pass(last: float, value: float, cutoff_hz: float, step_s: float) -> float:
     """Return the next output of a first-order low-pass filter."""
     return last + (value - last) / (1 + 1 / (2 * math.pi * cutoff_hz * step_s))
 
 
-@kernel
+@helper
 def one_euro(
     state: Record, x: float, y: float, step_s: float, cutoff_hz: float, beta: float
 ) -> None:
@@ -52,7 +52,7 @@ def one_euro(
     state.y = low_pass(state.y, y, cutoff_hz, step_s)
 
 
-@kernel
+@helper
 def velocity(ring: Records, first: int, last: int, two_tap: bool) -> tuple[float, float, float]:
     """Return deg/s in x and y over samples `first` to `last`, and the filter's gain on noise.
 
@@ -78,7 +78,7 @@ def velocity(ring: Records, first: int, last: int, two_tap: bool) -> tuple[float
     return (sum_tx - mean_t * sum_x) * weight, (sum_ty - mean_t * sum_y) * weight, math.sqrt(weight)
 
 
-@kernel
+@helper
 def beyond(x: float, y: float, limit_x: float, limit_y: float, floor: float) -> bool:
     """Tell whether a vector leaves an ellipse whose radii are the limits, but at least `floor`."""
     floor = max(floor, 1e-9)

@@ -14,7 +14,7 @@ from gazeflow.events.filters import (
 )
 from gazeflow.events.records import Record, Records, as_record, blank, layout
 from gazeflow.events.settings import IvtSettings
-from gazeflow.jit import kernel
+from gazeflow.jit import helper, kernel
 
 # The step that ends at a sample. `lost` counts the samples without a point that it bridges.
 STEP = layout(
@@ -28,9 +28,8 @@ STALL_PERIODS = 4  # a few dropped frames are no gap, however slow the camera
 SLOWEST_PERIOD_S = 0.1
 NOISE_EVERY_S = 0.015  # closer velocities share their samples, and tell nothing new
 NOISE_COUNT = 128
-QUIET_DEG_S = 8.0  # the velocity window widens until its noise is this low...
-WIDEST_WINDOW_S = 0.06  # ...but not so far that it swallows short fixations
-ONSET_SHARE = 0.75  # of the noise threshold for a saccade's peak
+QUIET_DEG_S = 12.0  # the velocity window widens until its noise is this low...
+WIDEST_WINDOW_S = 0.05  # ...but not so far that it swallows short fixations
 
 _STATE = layout(
     "last_t period_s window_s noise_t noise_x_deg noise_y_deg velocity_x velocity_y",
@@ -82,7 +81,7 @@ def _push(state: Record, settings: Record, ring: Records, samples: Records, step
     return made
 
 
-@kernel
+@helper
 def _keep_time(state: Record, settings: Record, t: float) -> bool:
     """Follow the sampling period, and tell whether the source paused before `t`."""
     step_s, state.last_t = t - state.last_t, t
@@ -95,7 +94,7 @@ def _keep_time(state: Record, settings: Record, t: float) -> bool:
     return bool(step_s > max(longest_s, settings.max_gap_s))
 
 
-@kernel
+@helper
 def _admit(state: Record, ring: Records, sample: Record, half: int) -> None:
     """Store a sample, and put the median around it in place of the sample `half` before it."""
     slot = ring[state.count % RING]
@@ -110,14 +109,14 @@ def _admit(state: Record, ring: Records, sample: Record, half: int) -> None:
     state.count += 1
 
 
-@kernel
+@helper
 def _reach(state: Record, settings: Record) -> int:
     """Return how many samples the velocity window takes beyond each end of a step."""
     samples = max(settings.window_s, state.window_s) / state.period_s
     return max(0, min(int(samples / 2 - 0.49), MAX_REACH))
 
 
-@kernel
+@helper
 def _grade_up_to(
     state: Record, settings: Record, ring: Records, lag: int, steps: Records, made: int
 ) -> int:
@@ -141,7 +140,7 @@ def _grade_up_to(
     return made
 
 
-@kernel
+@helper
 def _grade(state: Record, settings: Record, step: Record, before: Record, gain: float) -> None:
     if settings.low_pass_hz:
         cutoff_hz, step_s = settings.low_pass_hz, step.t - before.t
@@ -152,13 +151,13 @@ def _grade(state: Record, settings: Record, step: Record, before: Record, gain: 
     limit_x = settings.noise_factor * gain * state.noise_x_deg
     limit_y = settings.noise_factor * gain * state.noise_y_deg
     x, y = step.velocity_x, step.velocity_y
-    if not beyond(x, y, ONSET_SHARE * limit_x, ONSET_SHARE * limit_y, settings.fixation_deg_s):
+    if not beyond(x, y, limit_x, limit_y, settings.fixation_deg_s):
         step.pace = STILL
     else:
         step.pace = FAST if beyond(x, y, limit_x, limit_y, settings.saccade_deg_s) else SLOW
 
 
-@kernel
+@helper
 def _follow_noise(state: Record, step: Record, gain: float) -> None:
     """Estimate the noise on position that would explain the median velocity.
 

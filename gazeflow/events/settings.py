@@ -16,13 +16,14 @@ _ADAPTIVE: dict[str, float] = {
     "window_s": 0.008,
     "two_tap": False,
     "low_pass_hz": 0,
-    "fixation_deg_s": 20,
-    "saccade_deg_s": 30,
-    "noise_factor": 3,
+    "fixation_deg_s": 25,
+    "saccade_deg_s": 35,
+    "noise_factor": 2.5,
+    "min_saccade_s": 0.01,
     "settle_s": 0.03,
     "merge_s": 0.075,
     "merge_deg": 0.3,
-    "min_fixation_s": 0.06,
+    "min_fixation_s": 0.04,
 }
 PRESETS = {
     "adaptive": _ADAPTIVE,
@@ -36,6 +37,7 @@ PRESETS = {
         "fixation_deg_s": 30,
         "saccade_deg_s": 30,
         "noise_factor": 0,
+        "min_saccade_s": 0,
         "settle_s": 0,
         "merge_s": 0.075,
         "merge_deg": 0.5,
@@ -63,7 +65,10 @@ class IvtSettings:
     saccade_deg_s: Annotated[_Speed, Meta(description="A saccade peaks above this.")] = None
     noise_factor: Annotated[
         _Amount,
-        Meta(description="A saccade peaks this many SDs above noise; 0 adapts nothing."),
+        Meta(description="Movement is this many SDs above noise; 0 adapts nothing."),
+    ] = None
+    min_saccade_s: Annotated[
+        _Span, Meta(description="A briefer movement is noise, unless it spans half a degree.")
     ] = None
     settle_s: Annotated[
         _Span, Meta(description="Movement this soon after a saccade is its oscillation.")
@@ -85,7 +90,7 @@ class BlinkSettings:
     blink_depth: Annotated[
         float,
         Meta(gt=0, lt=1, description="The share by which a blink lowers the eye aspect ratio."),
-    ] = 0.3
+    ] = 0.27
     max_blink_s: Annotated[
         float,
         Meta(gt=0, le=10, description="A lid that stays low for longer, unless shut, is no blink."),

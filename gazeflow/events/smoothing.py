@@ -11,7 +11,7 @@ from gazeflow.events.filters import (
     running_median,
 )
 from gazeflow.events.records import Record, blank, layout
-from gazeflow.jit import kernel
+from gazeflow.jit import helper, kernel
 
 NOISE_COUNT = 64
 LEAP_SD = 3.5
@@ -68,7 +68,7 @@ def _smooth(
     return state.count > 1, euro.x, euro.y
 
 
-@kernel
+@helper
 def _mean_cutoff_hz(state: Record, step_s: float, least_hz: float) -> float:
     """Just after a leap, weigh all samples since alike: the first may be from mid-saccade."""
     return float(max(least_hz, 1 / (2 * math.pi * step_s * (state.count - 1))))
