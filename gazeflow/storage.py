@@ -13,6 +13,8 @@ import platformdirs
 
 from gazeflow.errors import UserError
 
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
 
 def cache_folder() -> Path:
     return platformdirs.user_cache_path("gazeflow", appauthor=False)
@@ -70,6 +72,6 @@ def _cell(value: object) -> object:
         return int(value)
     if isinstance(value, float):
         return f"{value:.6f}"
-    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS):
         return f"'{value}"  # a spreadsheet would run it as a formula
     return value

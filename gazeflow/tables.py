@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeflow.errors import UserError
+from gazeflow.storage import FORMULA_STARTS, replacing
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,6 +24,8 @@ HEADER_WITHIN_LINES = 100
 MAX_LINE_CHARS = 100_000
 BLOCK_CHARS = 1 << 23
 MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
+FLAGS = {"valid"}  # columns of numbers that may spell 1 and 0 as words
+TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 GROUPED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234 may each be a thousand or so
 
 
@@ -84,6 +87,16 @@ def read_blocks(
         raise UserError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from error
 
 
+def write_table(path: Path, table: pl.DataFrame) -> None:
+    """Write a CSV whole or not at all."""
+    import polars as pl
+
+    text = pl.col(pl.String)
+    inert = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text)
+    with replacing(path) as file:
+        table.with_columns(inert.name.keep()).write_csv(file, float_precision=6)
+
+
 def _extend(block: str, file: TextIO) -> str:
     """Add a block's worth of whole rows. A quoted cell may hold line breaks."""
     parts = [block + file.read(BLOCK_CHARS) + file.readline()]
@@ -98,9 +111,14 @@ def _error(path: Path, line: int, problem: str) -> UserError:
     return UserError(f"{path}, line {line}: {problem}")
 
 
+def column_name(heading: str) -> str:
+    """Return the name that a heading goes by, whatever its letter case and spacing."""
+    return re.sub(r"[\s_-]+", "_", heading.lstrip("#").strip().lower())
+
+
 def _names(line: str, separator: str) -> list[str]:
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [re.sub(r"[\s_-]+", "_", cell.lstrip("#").strip().lower()) for cell in cells]
+    return [column_name(cell) for cell in cells]
 
 
 class _Parser:
@@ -207,6 +225,8 @@ class _Parser:
             values = cells.cast(float, strict=False).to_numpy(writable=True)
             odd = np.flatnonzero(~np.isfinite(values) & cells.is_not_null().to_numpy())
             spelled = cells.gather(odd).str.strip_chars().str.replace("\N{MINUS SIGN}", "-")
+            if name in FLAGS:
+                spelled = spelled.str.to_lowercase().replace(TRUTHS)
             any_comma |= spelled.str.contains(",", literal=True).any()
             values[odd] = spelled.str.replace(",", ".").cast(float, strict=False).to_numpy()
             missing = spelled.str.to_lowercase().is_in(MISSING).to_numpy()

@@ -99,3 +99,21 @@ class BlinkSettings:
         float,
         Meta(ge=0, description="Eyes are shut below this ratio, until their usual one is known."),
     ] = 0.1
+
+
+@dataclass(kw_only=True)
+class Layout:
+    """How a table holds its samples."""
+
+    t_column: Annotated[str, Meta(description="The column of times.")] = "t"
+    x_column: Annotated[str | None, Meta(description="In place of x or x_px.")] = None
+    y_column: Annotated[str | None, Meta(description="In place of y or y_px.")] = None
+    time_unit: Annotated[Literal["s", "ms", "us", "ns"], Meta(description="Of the times.")] = "s"
+    unit: Annotated[
+        Literal["fraction", "px", "deg"] | None,
+        Meta(description="Of the points, where their columns' names do not tell."),
+    ] = None
+    origin: Annotated[
+        Literal["corner", "centre"], Meta(description="Where on the screen 0,0 is.")
+    ] = "corner"
+    y_up: Annotated[bool, Meta(description="y grows upwards.")] = False
