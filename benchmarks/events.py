@@ -15,14 +15,16 @@ from pathlib import Path
 import click
 import numpy as np
 import polars as pl
+from gazeflow.nodes.blink import BlinkGate
 
+from gazeflow.engine.node import Tick
 from gazeflow.events.angles import to_degrees, to_fractions
 from gazeflow.events.ivt import IvtDetector
 from gazeflow.events.offline import find_events
 from gazeflow.events.records import FIXATION_START, SAMPLE
 from gazeflow.events.samples import read_samples
 from gazeflow.events.settings import PRESETS, BlinkSettings, IvtSettings, Layout
-from gazeflow.messages import Screen
+from gazeflow.messages import Estimate, Screen
 
 SCREEN = Screen(1024, 768, 380, 300, 670)
 GEOMETRY = ["--screen", "1024x768", "--screen-mm", "380x300", "--distance-mm", "670"]
@@ -140,6 +142,25 @@ def score(name, found, trials, originals):
     print(f"  {name:26}", *(f"{value:.3f}" for value in kappas + f1s))
 
 
+def smoothing(originals):
+    """Compare the raw and the smoothed point at a webcam's rate and noise, by MN's labels."""
+    rng, jitters, misses = np.random.default_rng(0), [], []
+    for original in originals:
+        trial = degrade(original, 30, 0, rng).drop_nans("x")
+        true = np.transpose(to_degrees(SCREEN, trial["x"].to_numpy(), trial["y"].to_numpy()))
+        raw, gate = true + rng.normal(0, 0.5, true.shape), BlinkGate()
+        estimates = (Estimate(SCREEN, True, *map(float, to_fractions(SCREEN, *p))) for p in raw)
+        ticks = (Tick(frame, t) for frame, t in enumerate(trial["t"]))
+        gazes = [gated.gaze for gated in map(gate.process, ticks, estimates)]
+        both = np.array([raw, [to_degrees(SCREEN, gaze.x, gaze.y) for gaze in gazes]])
+        fixed, step_deg = trial["MN"].to_numpy() == 1, np.hypot(*np.diff(true, axis=0).T)
+        jitters.append(np.hypot(*np.diff(both, axis=1).T)[fixed[1:] & fixed[:-1] & (step_deg < 1)])
+        misses.append(np.hypot(*(both - true).T)[1:][step_deg > 3])
+    for name, values in ("step within fixations", jitters), ("error after a 3 deg leap", misses):
+        raw_deg, smooth_deg = np.sqrt(np.mean(np.concatenate(values) ** 2, axis=0))
+        print(f"smoothing, RMS {name}: {raw_deg:.2f} deg raw, {smooth_deg:.2f} deg smoothed")
+
+
 def accuracy(data, python):
     print("Against MN and RA: fixation kappa, saccade kappa, fixation event F1")
     for kind, rate_hz, noise_deg in CASES:
@@ -155,6 +176,7 @@ def accuracy(data, python):
                 score(peer, found, trials, originals)
         delays_ms = 1e3 * np.array([s for trial in trials for s in announcement_delays_s(trial)])
         print(f"  announced after {np.median(delays_ms):.0f} ms, at most {delays_ms.max():.0f} ms")
+    smoothing(load_lund(data / "lund", "img"))
     pairs = []
     for path in sorted((data / "eyeblink").glob("*.csv")):
         table = pl.read_csv(path).with_columns(t=pl.col("frame") / 30, x=0.5, y=0.5)

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 100
 MAX_LINE_CHARS = 100_000
-BLOCK_CHARS = 1 << 23
+BLOCK_CHARS = 1 << 22
 MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
 FLAGS = {"valid"}  # columns of numbers that may spell 1 and 0 as words
 TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
@@ -160,6 +160,33 @@ class _Parser:
                 raise _error(path, self.lines_read, f"two columns are named '{name}'. Rename one.")
 
     def parse(self, block: str) -> Table:
+        return self._parse_plain(block) or self._parse_any(block)
+
+    def _parse_plain(self, block: str) -> Table | None:
+        """Take a block as programs write it, twice as fast; or return None."""
+        import polars as pl
+
+        if self.text or not self.numbers or self.separator == ";" or '"' in block:
+            return None
+        schema = {
+            str(n): float if name in self.numbers else str for n, name in enumerate(self.names)
+        }
+        try:
+            cells = pl.read_csv(
+                f"{self.separator.join(schema)}\n{block}".encode(),
+                separator=self.separator,
+                schema=pl.Schema(schema),
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        numbers = {n: cells[:, self.names.index(n)].to_numpy(writable=True) for n in self.numbers}
+        first = numbers[self.numbers[0]]
+        if np.isnan(first).any() or any(np.isinf(values).any() for values in numbers.values()):
+            return None
+        self.lines_read += len(cells)
+        return Table(self.path, np.arange(1 - len(cells), 1) + self.lines_read, {}, numbers)
+
+    def _parse_any(self, block: str) -> Table:
         import polars as pl
 
         cells, lines = self._split(block)

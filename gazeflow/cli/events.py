@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ def command(
     from gazeflow.storage import refuse_overwriting
     from gazeflow.tables import write_table
 
+    gc.freeze()  # or collecting what the imports made takes a tenth of the run
     refuse_overwriting(output, [source])
     if filled and filled.resolve() in (source.resolve(), output.resolve()):
         raise UserError(f"{filled} is already the input or the output. Name another for --filled.")

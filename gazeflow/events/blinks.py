@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gazeflow.events.filters import MAX_MEDIAN, MEDIAN, running_median
 from gazeflow.events.records import Record, Records, as_record, blank, layout
 from gazeflow.events.settings import BlinkSettings
-from gazeflow.jit import helper, kernel
+from gazeflow.jit import helper, lean_kernel
 
 BLINK = layout("start end")  # one record with a NaN `end` announces it, and a second closes it
 
@@ -59,7 +59,7 @@ class BlinkDetector:
         return blinks
 
 
-@kernel
+@lean_kernel
 def _push(
     state: Record,
     settings: Record,

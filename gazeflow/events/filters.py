@@ -20,11 +20,10 @@ def running_median(state: Record, value: float, size: int) -> float:
         state.count -= 1
         for i in range(state.count):
             ordered[i] = ordered[i] if ordered[i] < oldest else ordered[i + 1]
-    i = state.count
-    while i > 0 and ordered[i - 1] > value:
-        ordered[i] = ordered[i - 1]
-        i -= 1
-    ordered[i] = state.recent[state.seen % MAX_MEDIAN] = value
+    state.recent[state.seen % MAX_MEDIAN] = value
+    for i in range(state.count):  # inserts without a branch, which noise would make unpredictable
+        ordered[i], value = min(ordered[i], value), max(ordered[i], value)
+    ordered[state.count] = value
     state.count += 1
     state.seen += 1
     median: float = (ordered[(state.count - 1) // 2] + ordered[state.count // 2]) / 2
@@ -82,4 +81,5 @@ def velocity(ring: Records, first: int, last: int, two_tap: bool) -> tuple[float
 def beyond(x: float, y: float, limit_x: float, limit_y: float, floor: float) -> bool:
     """Tell whether a vector leaves an ellipse whose radii are the limits, but at least `floor`."""
     floor = max(floor, 1e-9)
-    return (x / max(limit_x, floor)) ** 2 + (y / max(limit_y, floor)) ** 2 > 1
+    limit_x, limit_y = max(limit_x, floor), max(limit_y, floor)
+    return (x * limit_y) ** 2 + (y * limit_x) ** 2 > (limit_x * limit_y) ** 2

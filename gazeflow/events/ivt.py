@@ -24,7 +24,7 @@ from gazeflow.events.records import (
     layout,
 )
 from gazeflow.events.settings import IvtSettings
-from gazeflow.jit import helper, kernel
+from gazeflow.jit import helper, lean_kernel
 
 SLACK_S = 1e-6  # so that rounding in the times does not decide a duration that is exactly a limit
 BLIND_SAMPLES = 3  # a movement across this many lost samples is the lid, not the eye
@@ -77,7 +77,7 @@ class IvtDetector:
         return events
 
 
-@kernel
+@lean_kernel
 def _classify(state: Record, settings: Record, steps: Records, events: Records) -> int:
     state.made = 0
     for step in steps:

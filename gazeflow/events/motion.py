@@ -14,7 +14,7 @@ from gazeflow.events.filters import (
 )
 from gazeflow.events.records import Record, Records, as_record, blank, layout
 from gazeflow.events.settings import IvtSettings
-from gazeflow.jit import helper, kernel
+from gazeflow.jit import helper, lean_kernel
 
 # The step that ends at a sample. `lost` counts the samples without a point that it bridges.
 STEP = layout(
@@ -58,7 +58,7 @@ class MotionFilter:
         return steps[: _push(self._state, self._settings, self._ring, samples, steps)]
 
 
-@kernel
+@lean_kernel
 def _push(state: Record, settings: Record, ring: Records, samples: Records, steps: Records) -> int:
     made = 0
     for sample in samples:

@@ -11,7 +11,7 @@ from gazeflow.events.filters import (
     running_median,
 )
 from gazeflow.events.records import Record, blank, layout
-from gazeflow.jit import helper, kernel
+from gazeflow.jit import helper, lean_kernel
 
 NOISE_COUNT = 64
 LEAP_SD = 3.5
@@ -46,7 +46,7 @@ class Smoother:
         return (x_deg, y_deg) if smoothed else None
 
 
-@kernel
+@lean_kernel
 def _smooth(
     state: Record, t: float, x_deg: float, y_deg: float, cutoff_hz: float, beta: float
 ) -> tuple[bool, float, float]:
