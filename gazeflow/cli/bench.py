@@ -34,7 +34,7 @@ def command(
     It runs on a spare port. Latency is from a frame's capture to a subscriber in another process.
     """
     from gazeflow.bench import measure
-    from gazeflow.wire import free_ports
+    from gazeflow.wire import spare_port
 
     checked = _options.load_graph(
         graph, settings, source=source, profile=profile, no_profile=no_profile
@@ -43,7 +43,7 @@ def command(
         raise UserError(f"{graph} publishes no topic, so there is nothing to measure.")
     topic = "gaze" if "gaze" in checked.publish else next(iter(checked.publish))
     played = os.path.isfile(str(checked.nodes[checked.source].params.get("source")))  # noqa: PTH113
-    [port] = free_ports(1)
+    port = spare_port()
     given = {"source": source, "profile": profile, "port": port}
     run = [sys.executable, "-P", "-m", "gazeflow", "run", *["--no-profile"] * no_profile]
     run += [f"--{key}={value}" for key, value in given.items() if value is not None]

@@ -46,9 +46,12 @@ def _port(port: int) -> str:
     import zmq
 
     from gazeflow.engine.outlet import bind_public
+    from gazeflow.wire import control_port
 
-    with zmq.Context() as context, bind_public(context, port):
-        return f"{port} is free"
+    with zmq.Context() as context:
+        for number in (port, control_port(port)):
+            bind_public(context, number).close()
+    return f"{port} is free, and so is {control_port(port)} for commands"
 
 
 def _profile() -> str:

@@ -34,4 +34,6 @@ def command(types: tuple[str, ...]) -> None:
                 f"{key}: {catalog.type_name(argument.annotation)}{default}  {argument.description}"
             )
             click.echo(f"  param   {line}".rstrip())
+        for key, arguments in kind.commands.items():
+            click.echo(f"  command {key}({', '.join(arguments)})")
         click.echo()

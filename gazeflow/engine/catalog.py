@@ -19,6 +19,7 @@ from gazeflow.errors import UserError, explain, suggest
 
 GROUP = "gazeflow.nodes"
 ONLY_OUTPUT = "out"
+COMMAND_PREFIX = "on_"
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Argument:
     """A parameter, or an input port."""
 
     annotation: Any
-    default: Any
+    default: Any = inspect.Parameter.empty
 
     @property
     def required(self) -> bool:
@@ -58,6 +59,7 @@ class NodeType:
     params: dict[str, Argument]
     inputs: dict[str, Argument]
     outputs: dict[str, Any]
+    commands: dict[str, dict[str, Argument]]
     early_inputs: tuple[str, ...]  # those of `prepare`
     is_source: bool
     takes_tick: bool
@@ -137,7 +139,14 @@ def _describe(cls: Any) -> NodeType:
     for argument in inputs.values():
         msgspec.msgpack.Decoder(argument.annotation)  # refuses what cannot travel
     params = {} if cls.__init__ is object.__init__ else _arguments(cls.__init__)
-    return NodeType(cls, params, inputs, outputs, early, is_source, takes_tick, returns_tuple)
+    commands = {
+        name.removeprefix(COMMAND_PREFIX): _arguments(getattr(cls, name))
+        for name in dir(cls)
+        if name.startswith(COMMAND_PREFIX)
+    }
+    return NodeType(
+        cls, params, inputs, outputs, commands, early, is_source, takes_tick, returns_tuple
+    )
 
 
 def _frame_type(name: str, result: Any) -> Any:

@@ -1,6 +1,5 @@
 """Check a draft whole, and turn it into a graph."""
 
-import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from graphlib import CycleError, TopologicalSorter
@@ -28,7 +27,13 @@ def check(draft: Draft) -> Graph:
     located = {name: _locate(name, node) for name, node in draft.nodes.items()}
     types = {name: catalog.load(address) for name, (_, address) in located.items()}
     specs = {
-        name: NodeSpec(*located[name], _params(name, node, types[name]), _inputs(name, node, types))
+        name: NodeSpec(
+            *located[name],
+            _params(name, node, types[name]),
+            _inputs(name, node, types),
+            tuple(types[name].commands),
+            _on_demand(node, types[name]),
+        )
         for name, node in draft.nodes.items()
     }
     order = _order(draft, specs, types)
@@ -40,7 +45,7 @@ def check(draft: Draft) -> Graph:
         nodes={name: specs[name] for name in order},
         publish={topic: _port(value, types) for topic, value in draft.publish.items()},
         **{
-            key: _convert(key, value, Argument(_SETTINGS[key], inspect.Parameter.empty))
+            key: _convert(key, value, Argument(_SETTINGS[key]))
             for key, value in draft.settings.items()
         },
     )
@@ -95,6 +100,14 @@ def _check_names(
 def _params(name: str, node: NodeDraft, kind: NodeType) -> dict[str, Any]:
     _check_names("parameter", name, node, node.params, kind.params)
     return {key: _convert(key, value, kind.params[key]) for key, value in node.params.items()}
+
+
+def _on_demand(node: NodeDraft, kind: NodeType) -> bool:
+    if not (node.on_demand and _convert("on_demand", node.on_demand, Argument(bool))):
+        return False
+    if kind.outputs or not kind.commands:
+        raise node.on_demand.error("Only a node with commands and no outputs can be on demand.")
+    return True
 
 
 def _convert(key: str, value: Value, argument: Argument) -> Any:

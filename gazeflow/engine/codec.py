@@ -35,7 +35,7 @@ class OverwrittenError(Exception):
     """A node off the path came too late for a frame."""
 
 
-def _plain(value: Any) -> Any:
+def _listed(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     raise UserError(
@@ -57,7 +57,7 @@ class Encoder:
 
     def _hook(self, value: Any) -> Any:
         if not isinstance(value, np.ndarray) or value.dtype.kind not in "biufc":
-            return _plain(value)
+            return _listed(value)
         array = _Array(value.dtype.str, value.shape)
         if value.nbytes >= _SHARED_FROM_BYTES and (offset := self._offset(value)) is not None:
             array.seq, array.offset = self._seq, offset
@@ -102,6 +102,9 @@ def public(tick: Tick, value: Any) -> Iterator[bytes]:
     """Yield what subscribers get of an output: a plain map for each item, and none for None."""
     for item in value if isinstance(value, list) else [value]:
         if item is not None:
-            plain = to_builtins(item, enc_hook=_plain, builtin_types=(bytes,))
-            fields = plain if isinstance(plain, dict) else {"value": plain}
-            yield msgpack.encode({"frame": tick.frame, "t": tick.t, **fields})
+            yield msgpack.encode({"frame": tick.frame, "t": tick.t, **plain(item)})
+
+
+def plain(value: Any) -> dict[str, Any]:
+    fields = to_builtins(value, enc_hook=_listed, builtin_types=(bytes,))
+    return fields if isinstance(fields, dict) else {"value": fields}

@@ -1,62 +1,107 @@
-"""What the supervisor and a worker tell each other, over the worker's standard streams.
+"""The control socket: take commands from other programs, and bring them to the nodes."""
 
-Pipes close when a process dies, however it dies, so each side always learns of the other's end.
-"""
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from threading import Lock, Semaphore, Thread
+from typing import Any
 
-from collections.abc import Iterator
-from typing import IO, Any
+import zmq
+from msgspec import DecodeError, msgpack
 
-from msgspec import Struct, msgpack
+from gazeflow.engine.child import Child
+from gazeflow.engine.outlet import bind_public
+from gazeflow.errors import UserError, explain, suggest
+from gazeflow.wire import control_port
 
-from gazeflow.engine.graph import Graph
-from gazeflow.engine.memory import Handle
-from gazeflow.engine.node import Facts
+MAX_REQUEST_BYTES = 1 << 20
+MAX_PENDING = 32
+ANSWER_WITHIN_S = 60.0
 
-GRACE_S = 3.0  # for a worker to finish, once it is told to stop
-
-
-class Job(Struct, tag=True):
-    name: str
-    graph: Graph
-    memory: Handle
-    inboxes: dict[str, str]  # each node's address
-    outlet: str  # where published messages go
-    folder: str  # holds the sockets
+Handler = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 
-class Go(Struct, tag=True):
-    """Every node is ready."""
-
-
-class Stop(Struct, tag=True):
-    """Every node before this one has ended."""
-
-
-class Ready(Struct, tag=True):
-    pass
-
-
-class Info(Struct, tag=True):
-    facts: Facts
-
-
-class Failed(Struct, tag=True):
-    message: str
-    by_user: bool  # a restart cannot mend it
-
-
-Message = Job | Go | Stop | Ready | Info | Failed
-
-
-def send(pipe: IO[bytes], message: Message) -> None:
-    data = msgpack.encode(message, enc_hook=str)  # a fact may be a path, say
+def call_nodes(
+    children: Mapping[str, Child], command: str, arguments: dict[str, Any]
+) -> dict[str, Any]:
+    """Give a command to each node that has it, and merge their answers."""
+    takers = [child for child in children.values() if command in child.spec.commands]
+    if not takers:
+        known = {name for child in children.values() for name in child.spec.commands}
+        raise UserError(f"This graph has no command '{command:.80}'. {suggest(command, known)}")
+    answers = [child.call(command, arguments) for child in takers]
     try:
-        pipe.write(len(data).to_bytes(4) + data)
-        pipe.flush()
-    except OSError:
-        pass  # the other side is gone, which its other pipe shows
+        return {k: v for answer in answers for k, v in answer.result(ANSWER_WITHIN_S).items()}
+    except TimeoutError:
+        raise UserError(f"'{command}' got no answer within {ANSWER_WITHIN_S:.0f} s.") from None
 
 
-def receive(pipe: IO[bytes]) -> Iterator[Any]:
-    while (size := int.from_bytes(pipe.read(4))) and len(data := pipe.read(size)) == size:
-        yield msgpack.decode(data, type=Message)
+class Control:
+    """Binds at once, and answers from `open` on. A slow command holds up no other."""
+
+    def __init__(self, port: int, handle: Handler) -> None:
+        self._handle, self._context = handle, zmq.Context()
+        try:
+            self._router = bind_public(
+                self._context, control_port(port), zmq.ROUTER, MAX_REQUEST_BYTES
+            )
+        except UserError:
+            self._context.term()
+            raise
+        self._answers, self._chute = self._context.socket(zmq.PULL), self._context.socket(zmq.PUSH)
+        self._answers.bind("inproc://answers")
+        self._chute.connect("inproc://answers")
+        self._sending, self._room = Lock(), Semaphore(MAX_PENDING)
+        self._pool = ThreadPoolExecutor(MAX_PENDING)
+        self._thread = Thread(target=self._serve, daemon=True)
+
+    def open(self) -> None:
+        self._thread.start()
+
+    def _serve(self) -> None:
+        while True:
+            readable, _, _ = zmq.select([self._router, self._answers], [], [])
+            if self._answers in readable:
+                if (frames := self._answers.recv_multipart()) == [b""]:
+                    return
+                self._router.send_multipart(frames)
+            if self._router in readable:
+                *route, body = self._router.recv_multipart()
+                if answer := self._take(route, body):
+                    self._router.send_multipart([*route, msgpack.encode(answer)])
+
+    def _take(self, route: list[bytes], body: bytes) -> dict[str, Any] | None:
+        """Return the answer, if it can be given at once."""
+        arguments: dict[str, Any] = {}
+        with suppress(DecodeError, RecursionError, UnicodeError):
+            arguments = msgpack.decode(body, type=dict[str, Any])
+        if not isinstance(command := arguments.pop("command", None), str):
+            return {"error": "A request is a msgpack map, with a `command` and its arguments."}
+        if command == "clock":
+            return {"t": time.perf_counter()}
+        if not self._room.acquire(blocking=False):
+            return {"error": f"{MAX_PENDING} commands are waiting already. Try again later."}
+        self._pool.submit(self._answer, route, command, arguments)
+        return None
+
+    def _answer(self, route: list[bytes], command: str, arguments: dict[str, Any]) -> None:
+        try:
+            answer = self._handle(command, arguments)
+        except Exception as error:
+            answer = {"error": explain(error)}
+        self._room.release()
+        self._send([*route, msgpack.encode(answer)])
+
+    def _send(self, frames: list[bytes]) -> None:
+        with self._sending:
+            if not self._chute.closed:
+                self._chute.send_multipart(frames)
+
+    def close(self) -> None:
+        if self._thread.is_alive():
+            self._send([b""])
+            self._thread.join()
+        self._pool.shutdown(wait=False)
+        with self._sending:
+            self._context.destroy()

@@ -32,6 +32,7 @@ class Value(NamedTuple):
 class NodeDraft:
     name: Value
     type: Value | None = None
+    on_demand: Value | None = None
     params: dict[str, Value] = field(default_factory=dict)
     inputs: dict[str, Value] = field(default_factory=dict)
 
@@ -99,9 +100,11 @@ def read(name: str, folder: Path = Path(), including: tuple[Path, ...] = ()) -> 
 def _read_nodes(reader: "_Reader", nodes: yaml.Node, draft: Draft) -> None:
     for name, (at, body) in reader.mapping(nodes, "nodes").items():
         node = draft.nodes.setdefault(name, NodeDraft(reader.value(at)))
-        parts = reader.mapping(body, f"node '{name}'", ("type", "params", "inputs"))
+        parts = reader.mapping(body, f"node '{name}'", ("type", "params", "inputs", "on_demand"))
         if "type" in parts:  # a new type replaces an included node; without one, it is amended
             node = draft.nodes[name] = NodeDraft(reader.value(at), reader.word(*parts["type"]))
+        if "on_demand" in parts:
+            node.on_demand = reader.value(parts["on_demand"][1])
         if "params" in parts:
             params = reader.mapping(parts["params"][1], "params")
             node.params |= {key: reader.value(value, at) for key, (at, value) in params.items()}

@@ -5,8 +5,8 @@ from threading import Event
 
 from gazeflow.engine.board import Board
 from gazeflow.engine.catalog import ONLY_OUTPUT
-from gazeflow.engine.control import Job
 from gazeflow.engine.node import Tick
+from gazeflow.engine.orders import Job
 from gazeflow.engine.outbox import Outbox
 from gazeflow.engine.stage import Stage
 

@@ -19,6 +19,8 @@ class NodeSpec(Struct, frozen=True):
     address: str  # as `catalog.load` takes it
     params: dict[str, Any]
     inputs: dict[str, Port]
+    commands: tuple[str, ...] = ()
+    on_demand: bool = False  # its process starts with its first command
 
 
 class Graph(Struct, frozen=True):

@@ -10,8 +10,8 @@ from msgspec import msgpack
 
 from gazeflow.engine.board import Board
 from gazeflow.engine.codec import Decoder, Envelope, OverwrittenError
-from gazeflow.engine.control import Job
 from gazeflow.engine.node import Tick
+from gazeflow.engine.orders import Job
 from gazeflow.engine.outbox import Outbox
 from gazeflow.engine.stage import Stage
 
@@ -30,7 +30,8 @@ class Join:
     def __init__(self, job: Job, stage: Stage, board: Board, outbox: Outbox) -> None:
         self._stage, self._entrance, self._outbox = stage, board.entrance, outbox
         self._row = board.nodes[job.name]
-        self._done = self._row.done
+        self._on_demand = job.graph.nodes[job.name].on_demand
+        self._done: int = self._row.done
         self._waiting: dict[int, _Waiting] = {}
         self._last: Tick | None = None
         copy = job.name not in job.graph.path
@@ -38,14 +39,16 @@ class Join:
             key: Decoder(stage.type.inputs[key].annotation, board, copy=copy).decode
             for key in job.graph.nodes[job.name].inputs
         }
+        self._skip(board.entrance.sent)  # after a restart, the frames under way are lost
 
     def serve(self, inbox: "zmq.Socket[bytes]", stopping: Event) -> None:
         decode = msgpack.Decoder(Envelope).decode
         while not stopping.is_set() or (
-            self._done < self._entrance.sent and inbox.poll(_LAST_CALL_MS)
+            self._done < self._entrance.sent and not self._on_demand and inbox.poll(_LAST_CALL_MS)
         ):
             if data := inbox.recv():  # an empty message only wakes the loop
-                self._take(decode(data))
+                with self._stage.busy:
+                    self._take(decode(data))
         outputs = self._stage.finish()
         if self._last:
             self._outbox.publish(self._last, outputs)
@@ -83,7 +86,7 @@ class Join:
         self._leave(seq, lost=seq - self._done)
 
     def _leave(self, seq: int, lost: int) -> None:
-        if lost:
+        if lost and not self._on_demand:
             self._row.drops += lost
         self._row.done = self._done = seq
         self._waiting = {later: frame for later, frame in self._waiting.items() if later > seq}

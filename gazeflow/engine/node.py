@@ -1,7 +1,8 @@
 """What a node may import from the engine. A node itself is a plain class: see docs/nodes.md."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from gazeflow import DEFAULT_PORT
 
 Facts = dict[str, str | float | bool | None]
 
@@ -18,10 +19,36 @@ class Location(str):
     """A parameter that may name a file. If one lies beside the graph, it becomes its full path."""
 
 
-listeners: list[Callable[[Facts], None]] = []
+class Host:
+    """What runs the node. Offline there is nobody to tell, so this one does nothing."""
+
+    port = DEFAULT_PORT
+
+    def report(self, facts: Facts) -> None: ...
+
+    def keep(self, params: dict[str, Any]) -> None: ...
+
+    def want_frames(self, wanted: bool) -> None: ...
+
+
+host = Host()
 
 
 def report(**facts: str | float | bool | None) -> None:
     """Show facts under this node's `info` in `status`, until they are reported anew."""
-    for listener in listeners:
-        listener(facts)
+    host.report(facts)
+
+
+def keep(**params: Any) -> None:
+    """Have the node made with these parameters if it is restarted."""
+    host.keep(params)
+
+
+def want_frames(wanted: bool) -> None:
+    """Let a node that is `on_demand` rest at no cost, or take frames again."""
+    host.want_frames(wanted)
+
+
+def graph_port() -> int:
+    """Return the port of the node's own graph, to subscribe to it or send it commands."""
+    return host.port

@@ -13,9 +13,14 @@ from gazeflow.wire import address
 _QUEUE_LIMIT = 1000  # messages kept for each subscriber that does not read
 
 
-def bind_public(context: "zmq.Context[Any]", port: int) -> "zmq.Socket[bytes]":
-    socket: zmq.Socket[bytes] = context.socket(zmq.PUB)
-    socket.sndhwm, socket.linger, socket.maxmsgsize = _QUEUE_LIMIT, 1000, 4096
+def bind_public(
+    context: "zmq.Context[Any]", port: int, kind: int = zmq.PUB, max_bytes: int = 4096
+) -> "zmq.Socket[bytes]":
+    socket: zmq.Socket[bytes] = context.socket(kind)
+    socket.sndhwm, socket.linger, socket.maxmsgsize = _QUEUE_LIMIT, 1000, max_bytes
+    socket.rcvhwm = 64
+    # This turns off ZeroMQ's oldest protocol, for which a web page's POST can pass.
+    socket.zap_domain = b"gazeflow"
     try:
         socket.bind(address(port))
     except zmq.ZMQError as error:

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from threading import Lock
 from typing import Any
+
+from msgspec import ValidationError
 
 from gazeflow.engine import catalog
 from gazeflow.engine.graph import NodeSpec
 from gazeflow.engine.node import Tick
+from gazeflow.errors import UserError, suggest
 
 
 def fetch_files(specs: Iterable[NodeSpec]) -> None:
@@ -25,6 +29,7 @@ class Stage:
         )
         self._early = [name for name in self.type.early_inputs if name in spec.inputs]
         self._begun: Tick | None = None
+        self.busy = Lock()  # with a frame or a command
 
     def begin(self, tick: Tick, inputs: Mapping[str, Any]) -> None:
         """Do what can be done with the inputs that have come so far."""
@@ -42,6 +47,20 @@ class Stage:
         if self.type.takes_tick:
             return self._by_port(self.node.process(tick=tick, **inputs))
         return self._by_port(self.node.process(**inputs))
+
+    def command(self, name: str, given: Mapping[str, Any]) -> Any:
+        known, arguments = self.type.commands[name], {}
+        for key, value in given.items():
+            if key not in known:
+                raise UserError(f"'{name}' takes no '{key:.80}'. {suggest(key, known)}")
+            try:
+                arguments[key] = known[key].convert(value, Path())
+            except ValidationError as error:
+                raise UserError(f"The '{key}' of '{name}' is wrong. {error}.") from error
+        if missing := [key for key in known if known[key].required and key not in given]:
+            raise UserError(f"'{name}' needs {' and '.join(missing)}.")
+        with self.busy:
+            return getattr(self.node, catalog.COMMAND_PREFIX + name)(**arguments)
 
     def finish(self) -> dict[str, Any]:
         """Return the last word of each output that has one."""

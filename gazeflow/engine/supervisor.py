@@ -6,13 +6,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
 import zmq
 
-from gazeflow.engine import board, control, memory
+from gazeflow.engine import board, memory, orders
 from gazeflow.engine.child import Child, Events
+from gazeflow.engine.control import Control, call_nodes
 from gazeflow.engine.graph import Graph
 from gazeflow.engine.outlet import Outlet
 from gazeflow.engine.stage import fetch_files
@@ -53,24 +55,34 @@ class Supervisor:
             )
             intake, *inboxes = _addresses(folder, len(graph.nodes) + 1)
             outlet = stack.enter_context(closing(Outlet(graph.port, intake)))
-            fetch_files(graph.nodes.values())
-            handle = memory.create(board.size_bytes(graph))
-            for descriptor in memory.descriptors(handle):
-                stack.callback(os.close, descriptor)
-            self._meter = Meter(board.Board(graph, handle))
-            by_name = dict(zip(graph.nodes, inboxes, strict=True))
-            try:
-                for name in graph.nodes:
-                    job = control.Job(name, graph, handle, by_name, intake, folder)
+            self._control = Control(graph.port, partial(call_nodes, self._children))
+            with ExitStack() as nodes, closing(self._control):
+                nodes.callback(self._stop_nodes)
+                fetch_files(graph.nodes.values())
+                handle = memory.create(board.size_bytes(graph))
+                for descriptor in memory.descriptors(handle):
+                    stack.callback(os.close, descriptor)
+                self._board = board.Board(graph, handle)
+                self._meter = Meter(self._board)
+                by_name = dict(zip(graph.nodes, inboxes, strict=True))
+                for name, spec in graph.nodes.items():
+                    job = orders.Job(name, graph, handle, by_name, intake, folder)
                     self._children[name] = Child(job, self._events)
+                    self._board.nodes[name].resting = spec.on_demand
+                for child in self._standing():
+                    child.start()
                 self._watch(outlet)
-            finally:
-                for child in self._children.values():
-                    child.stop()
-            for name, child in self._children.items():
+            for child in self._standing():
                 if child.ready and child.failure:  # on the last frames, or as it closed
-                    raise UserError(f"Node '{name}' failed: {child.failure.message}")
+                    raise UserError(f"Node '{child.job.name}' failed: {child.failure.message}")
             return self._publish_status(outlet, running=False) if self._running else None
+
+    def _standing(self) -> list[Child]:
+        return [child for child in self._children.values() if not child.spec.on_demand]
+
+    def _stop_nodes(self) -> None:
+        for child in self._children.values():
+            child.stop()
 
     def _watch(self, outlet: Outlet) -> None:
         due_s = time.perf_counter() + STATUS_EVERY_S
@@ -92,16 +104,22 @@ class Supervisor:
     def _start_source(self, now_ready: Child) -> None:
         source = self._children[self._graph.source]
         if self._running:
-            now_ready.tell(control.Go())
-        elif all(child.ready for child in self._children.values()):
+            now_ready.tell(orders.Go())
+        elif all(child.ready for child in self._standing()):
             self._running = True
             self._meter.start()
-            source.tell(control.Go())
+            source.tell(orders.Go())
+            self._control.open()
             self._on_notice(f"Publishing on {address(self._graph.port)}. Ctrl-C stops.")
 
     def _restart(self, child: Child, exit_code: int) -> None:
         name, failure, now_s = child.job.name, child.failure, time.perf_counter()
         cause = failure.message if failure else f"its process ended with code {exit_code}"
+        if child.spec.on_demand:  # its next command starts it anew
+            self._board.nodes[name].resting = True
+            self._on_notice(f"Node '{name}' has stopped: {cause}")
+            child.stop()
+            return
         # A source may fail to open for a while, as when its camera is still held.
         if failure and failure.by_user and (child.ready or not self._running):
             raise UserError(cause)
@@ -116,12 +134,13 @@ class Supervisor:
         nodes = {
             name: {
                 "type": self._graph.nodes[name].type,
-                "pid": child.process.pid,
+                "pid": child.pid,
                 **self._meter.read(name),
                 "restarts": len(child.restarts_s),
                 "info": dict(child.info),
             }
             for name, child in self._children.items()
+            if child.pid
         }
         status = {"t": time.perf_counter(), "running": running, "nodes": nodes}
         outlet.publish("status", status)

@@ -34,7 +34,7 @@ def refusal(*arguments, **options):
 
 
 def free_port():
-    return wire.free_ports(1)[0]
+    return wire.spare_port()
 
 
 def wait_for(condition):
@@ -81,6 +81,9 @@ class Run:
                 count += 1
                 if wanted(self.heard[topic][-1]):
                     return self.heard[topic][-1]
+
+    def ask(self, command, **arguments):
+        return wire.request(self.port, command, **arguments)
 
     def node(self, name, wanted=lambda node: True):
         return self.next("status", lambda status: wanted(status["nodes"][name]))["nodes"][name]

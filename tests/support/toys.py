@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeflow.engine.node import Tick, report
+from gazeflow.engine.node import Tick, keep, report, want_frames
 from gazeflow.errors import UserError
 
 
@@ -48,6 +48,26 @@ class Reader:
             with self.log.open("a") as log:
                 print(reading.number, reading.whole, file=log)
         return reading
+
+    def on_relabel(self, label: str) -> dict[str, str]:
+        keep(label=label)
+        report(label=label)
+        return {"label": label}
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.count = 0
+
+    def process(self, picture: Picture, reading: Reading) -> None:
+        self.count += picture.number == reading.number
+
+    def on_count(self, rest: bool = False) -> int:
+        want_frames(not rest)
+        return self.count
+
+    def on_crash(self) -> None:
+        os._exit(3)
 
 
 class Compared(NamedTuple):
