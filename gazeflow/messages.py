@@ -41,7 +41,7 @@ class Eyes(Struct, frozen=True):
     iris_px: Floats  # (2, 2), centres
     lids_px: Floats  # (2, 16, 2): outer corner, 7 on the lower lid, inner corner, 7 on the upper
     ear: float  # eye aspect ratio, the mean of both eyes
-    patches: Pixels  # (2, 32, 48), grey, level, the outer corner at the left
+    patches: Pixels  # (2, 32, 48, 3), BGR, level, the outer corner at the left
     crops: Pixels  # (2, 64, 64, 3), BGR, as the iris model saw them
     activations: Floats  # (2, 2048), an inner layer of the iris model
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from gazeflow.messages import Eyes, Floats, Head
 from gazeflow.vision.eyes import INNER, OUTER, PATCH_HEIGHT, PATCH_WIDTH
+from gazeflow.vision.network import Sight
 
-_PATCH_GAIN, _ACTIVATION_GAIN, _EYE_GAIN, _HEAD_GAIN = 0.7, 1.7, 0.3, 0.45
+_PATCH_GAIN, _ACTIVATION_GAIN, _EYE_GAIN, _HEAD_GAIN = 0.5, 1.2, 0.2, 0.35
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 8)
 
 
@@ -25,12 +26,20 @@ def _blur(length: int, sigma_px: float) -> Floats:
 _FINE, _COARSE = ((_blur(PATCH_HEIGHT, s), _blur(PATCH_WIDTH, s).T.copy()) for s in (1.5, 6.0))
 
 
-def features(eyes: Eyes, head: Head) -> Floats:
+def on_plane_mm(sight: Sight, head: Head) -> tuple[float, float]:
+    """Return where the gaze meets the camera's plane: right of and below it, as the user sees."""
+    x, y, z = sight.direction.tolist()
+    reach_mm = head.z_mm / max(-z, 0.3)
+    return -head.x_mm - reach_mm * x, head.y_mm + reach_mm * y
+
+
+def features(eyes: Eyes, head: Head, sight: Sight) -> Floats:
     # A band-pass of the logarithm is blind to the light's strength and slope.
-    levels = _LOG_LEVELS.take(eyes.patches)
+    levels = _LOG_LEVELS.take(eyes.patches[..., 2])
     texture = _FINE[0] @ levels @ _FINE[1] - _COARSE[0] @ levels @ _COARSE[1]
     x, y, lid = iris_offset(eyes)
     parts = (
+        [value / 130 for value in on_plane_mm(sight, head)],
         _unit_rows(texture.reshape(2, -1), _PATCH_GAIN),
         _unit_rows(eyes.activations, _ACTIVATION_GAIN),
         [_EYE_GAIN * value for value in (x / 0.1, y / 0.1, lid / 0.1, eyes.ear / 0.15)],

@@ -9,6 +9,7 @@ from gazeflow.calibration.mapping import Mapping
 from gazeflow.calibration.profile import Profile, Sample
 from gazeflow.errors import UserError
 from gazeflow.messages import Screen
+from gazeflow.vision.network import GazeNetwork
 
 MIN_TARGETS = 4
 MIN_SPREAD = 0.03  # of the screen: the targets' standard deviation in their narrowest direction
@@ -39,6 +40,7 @@ def check_targets(targets: Sequence[tuple[float, float]]) -> None:
 def fit(samples: Sequence[Sample], screen: Screen) -> Profile:
     targets = [sample.target for sample in samples]
     check_targets(targets)
-    rows = np.array([features(sample.eyes, sample.head) for sample in samples])
+    network = GazeNetwork()
+    rows = np.array([features(s.eyes, s.head, network(s.eyes.patches, s.head)) for s in samples])
     postures = np.quantile([posture(sample.head) for sample in samples], (0.05, 0.95), axis=0)
     return Profile(screen, Mapping.fit(rows, np.array(targets)), postures.astype(np.float32))

@@ -1,9 +1,8 @@
 """Irises and lids from MediaPipe's iris model (Ablavatski et al. 2020), and the eye patches."""
 
 import math
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from gazeflow.messages import Eyes, Floats, Pixels
@@ -45,8 +44,7 @@ class EyeReader:
         self._early = [self._read(image, box) for box in self._boxes]
 
     def __call__(self, image: Pixels, mesh_px: Floats) -> Eyes:
-        corners_px = mesh_px[_MESH_CORNERS, :2]
-        self._boxes = eye_boxes(corners_px, CROP_EYE_WIDTHS)
+        self._boxes = eye_boxes(mesh_px, CROP_EYE_WIDTHS)
         early, self._early = self._early, []
         eyes = [
             early[n] if early and _still_fits(early[n].box, box) else self._read(image, box)
@@ -58,7 +56,7 @@ class EyeReader:
             iris_px=points_px[:, 16],
             lids_px=lids_px,
             ear=sum(map(aspect_ratio, lids_px.tolist())) / 2,
-            patches=cut_patches(image, corners_px),
+            patches=cut_patches(image, mesh_px),
             crops=np.array([eye.crop for eye in eyes]),
             activations=np.array([eye.activations for eye in eyes]),
         )
@@ -71,13 +69,13 @@ class EyeReader:
         return _Eye(box, crop, transform(points, to_image), activations)
 
 
-def eye_boxes(corners_px: Floats, eye_widths: float) -> list[Box]:
-    """Return a box on each eye, from (2, 2, 2) outer and inner corners.
+def eye_boxes(mesh_px: Floats, eye_widths: float) -> list[Box]:
+    """Return a box on each eye.
 
     The second is flipped, so that both eyes look alike to a model.
     """
     boxes = []
-    for flipped, corners in zip((False, True), corners_px.tolist(), strict=True):
+    for flipped, corners in zip((False, True), mesh_px[_MESH_CORNERS, :2].tolist(), strict=True):
         (x0, y0), (x1, y1) = reversed(corners) if flipped else corners
         width = eye_widths * max(math.hypot(x1 - x0, y1 - y0), 1.0)
         boxes.append(
@@ -86,14 +84,11 @@ def eye_boxes(corners_px: Floats, eye_widths: float) -> list[Box]:
     return boxes
 
 
-def cut_patches(image: Pixels, corners_px: Floats) -> Pixels:
-    """Return both eyes in grey, (2, PATCH_HEIGHT, PATCH_WIDTH), from their (2, 2, 2) corners."""
+def cut_patches(image: Pixels, mesh_px: Floats) -> Pixels:
+    """Return both eyes, (2, PATCH_HEIGHT, PATCH_WIDTH, 3)."""
     size = PATCH_WIDTH, PATCH_HEIGHT
-    both = [
-        cut(image, box.to_image(*size), *size) for box in eye_boxes(corners_px, PATCH_EYE_WIDTHS)
-    ]
-    grey = cv2.cvtColor(np.concatenate(both), cv2.COLOR_BGR2GRAY)
-    return cast(Pixels, grey).reshape(2, PATCH_HEIGHT, PATCH_WIDTH)
+    boxes = eye_boxes(mesh_px, PATCH_EYE_WIDTHS)
+    return np.array([cut(image, box.to_image(*size), *size) for box in boxes])
 
 
 def aspect_ratio(lid: list[list[float]]) -> float:

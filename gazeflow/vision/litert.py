@@ -13,29 +13,40 @@ from flatbuffers.table import Table
 from gazeflow.messages import Floats, Pixels
 
 
-class Model:
+class Runner:
+    """Write into `inputs[n]()`, and `run`. LiteRT refuses to run while such a view is kept."""
+
+    def __init__(self, content: bytes) -> None:
+        with _stderr_muted():  # LiteRT announces its delegate there, and has no switch for it
+            self._interpreter = interpreter = Interpreter(model_content=content, num_threads=1)
+            interpreter.allocate_tensors()
+        self.inputs, self._outputs = (
+            [interpreter.tensor(tensor["index"]) for tensor in tensors]
+            for tensors in (interpreter.get_input_details(), interpreter.get_output_details())
+        )
+        for view in self.inputs:
+            view().fill(0)
+        self.run()  # the first run is slow
+
+    def run(self) -> list[Floats]:
+        """Return each output, flattened."""
+        self._interpreter.invoke()
+        return [output().flatten() for output in self._outputs]
+
+
+class Model(Runner):
     """A model that takes one image, scaled from 0..255 to `low`..1."""
 
     def __init__(self, content: bytes, low: float = 0.0) -> None:
-        with _stderr_muted():  # LiteRT announces its delegate there, and has no switch for it
-            self._interpreter = Interpreter(model_content=content, num_threads=1)
-            self._interpreter.allocate_tensors()
-        [image] = self._interpreter.get_input_details()
-        self._input = self._interpreter.tensor(image["index"])
-        self._outputs = [
-            self._interpreter.tensor(output["index"])
-            for output in self._interpreter.get_output_details()
-        ]
+        super().__init__(content)
         self._low, self._step = np.float32(low), np.float32((1 - low) / 255)
-        self(np.zeros(image["shape"], np.uint8))  # the first run is slow
 
     def __call__(self, image: Pixels) -> list[Floats]:
-        """Return each output, flattened."""
-        np.multiply(image, self._step, out=self._input())
+        [view] = self.inputs
+        np.multiply(image, self._step, out=view())
         if self._low:
-            self._input()[...] += self._low
-        self._interpreter.invoke()
-        return [output().flatten() for output in self._outputs]
+            view()[...] += self._low
+        return self.run()
 
 
 def with_output(content: bytes, tensor_index: int) -> bytes:
