@@ -11,7 +11,7 @@ from rich.progress import track
 
 from gazeflow.storage import replacing
 
-PEOPLE, STEPS = 4000, 40_000
+PEOPLE, STEPS = 3600, 36_000
 
 
 @click.command()

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
 
-CONVOLUTIONS = ((16, 4, 2), (32, 3, 2), (32, 3, 1), (64, 3, 2), (64, 3, 1))  # width, side, stride
+CONVOLUTIONS = ((16, 4, 2), (48, 3, 2), (48, 3, 1), (80, 3, 2), (80, 3, 1))  # width, side, stride
 HIDDEN, EMBEDDING = 128, 64
 
 

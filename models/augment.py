@@ -58,7 +58,7 @@ def _warp(patches: Tensor) -> Tensor:
     x, y = _pixels([height, width])
     zoom = _uniform(0.82, 1.06, person) + 0.025 * torch.randn(eye)
     turn = 0.04 * torch.randn(person) + 0.02 * torch.randn(eye)
-    shake_px = _uniform(0.2, 1.0, person)
+    shake_px = _uniform(0.2, 1.0, person) + 2 * _sometimes(0.06, eye)  # glare misleads them
     shift_x, shift_y = (
         0.7 * torch.randn(person)
         + shake_px * torch.randn(eye)
@@ -86,9 +86,12 @@ def _reflection(shape: tuple[int, ...], size: list[int]) -> Tensor:
 def _blur(patches: Tensor, sigma_px: Tensor) -> Tensor:
     def matrix(side: int) -> Tensor:
         distances = torch.arange(side)[:, None] - torch.arange(side)
-        return (-0.5 * (distances / sigma_px) ** 2).clamp(min=-30).softmax(dim=-1)
+        spread = distances / sigma_px.view(-1, 1, 1)
+        return (-0.5 * spread**2).clamp(min=-20).softmax(dim=-1)
 
-    return matrix(patches.shape[-2]) @ patches @ matrix(patches.shape[-1]).mT
+    height, width = patches.shape[-2:]
+    across = patches.view(sigma_px.numel(), -1, width) @ matrix(width).mT
+    return (matrix(height)[:, None] @ across.view(len(across), -1, height, width)).view_as(patches)
 
 
 def _smooth(shape: tuple[int, ...], cells: tuple[int, int], size: list[int]) -> Tensor:

@@ -1,11 +1,19 @@
 """Where on the screen a pair of eyes looks, with a profile or without."""
 
+import math
+from collections.abc import Callable
+
 from gazeflow.calibration.features import features, on_plane_mm, posture
-from gazeflow.calibration.profile import Profile
+from gazeflow.calibration.fitting import Profile
 from gazeflow.messages import Estimate, Eyes, Head, Screen
 from gazeflow.vision.network import GazeNetwork
 
-_UNCALIBRATED_CONFIDENCE = 0.2
+Correction = Callable[[float, float], tuple[float, float]]
+
+EDGE_DEG = (2.0, 5.0)  # a point so far past an edge is put on it; and so far, left where it is
+_HALF_CONFIDENCE_DEG = 6.0
+_UNCALIBRATED_DEG = 10.0
+_DOUBT_PER_SCREEN_DEG, _DOUBT_PER_POSTURE_DEG = 40.0, 5.0
 
 
 class Estimator:
@@ -13,7 +21,10 @@ class Estimator:
         self._profile, self._network = profile, GazeNetwork()
         self._screen = profile.screen if profile else Screen()
 
-    def __call__(self, eyes: Eyes | None, head: Head | None) -> Estimate:
+    def __call__(
+        self, eyes: Eyes | None, head: Head | None, correct: Correction | None = None
+    ) -> Estimate:
+        """`correct` may move a calibrated point, before it is drawn on to the screen."""
         screen, profile = self._screen, self._profile
         if eyes is None or head is None:
             return Estimate(screen, calibrated=profile is not None)
@@ -21,8 +32,28 @@ class Estimator:
         if profile is None:
             x_mm, y_mm = on_plane_mm(sight, head)
             x, y = 0.5 + x_mm / screen.width_mm, y_mm / screen.height_mm
-            return Estimate(screen, False, x, y, eyes.ear, _UNCALIBRATED_CONFIDENCE)
-        x, y = profile.mapping(features(eyes, head, sight))
+            confidence = _confidence(sight.doubt_deg, _UNCALIBRATED_DEG)
+            return Estimate(screen, False, x, y, eyes.ear, confidence)
+        x, y, rough_x, rough_y = profile.mapping(features(eyes, head, sight))
         ranges = zip(posture(head), *profile.postures.tolist(), strict=True)
-        beyond = sum(max(low - value, 0, value - high) ** 2 for value, low, high in ranges)
-        return Estimate(screen, True, x, y, eyes.ear, 1 / (1 + beyond))
+        beyond = math.hypot(*(max(low - value, 0, value - high) for value, low, high in ranges))
+        confidence = _confidence(
+            sight.doubt_deg,
+            _DOUBT_PER_SCREEN_DEG * math.hypot(x - rough_x, y - rough_y),
+            _DOUBT_PER_POSTURE_DEG * beyond,
+        )
+        x, y = onto_screen(screen, *(correct(x, y) if correct else (x, y)))
+        return Estimate(screen, True, x, y, eyes.ear, confidence)
+
+
+def onto_screen(screen: Screen, x: float, y: float) -> tuple[float, float]:
+    """A point just past an edge is more likely an error than a look away. Draw it in, smoothly."""
+    near_x, near_y = min(max(x, 0.0), 1.0), min(max(y, 0.0), 1.0)
+    past_mm = math.hypot((x - near_x) * screen.width_mm, (y - near_y) * screen.height_mm)
+    past_deg, (low_deg, high_deg) = math.degrees(past_mm / screen.distance_mm), EDGE_DEG
+    kept = min(max((past_deg - low_deg) / (high_deg - low_deg), 0.0), 1.0)
+    return near_x + kept * (x - near_x), near_y + kept * (y - near_y)
+
+
+def _confidence(*doubts_deg: float) -> float:
+    return 1 / (1 + (math.hypot(*doubts_deg) / _HALF_CONFIDENCE_DEG) ** 2)

@@ -1,7 +1,8 @@
-"""What the personal mapping reads: how the eyes look, where the irises lie, and the head's pose.
+"""What the personal mapping reads: the network's ray, the head's pose, and how the eyes look.
 
 Each quantity is scaled by its physical range. Scaling by its spread in a calibration would blow up
-whatever happened to hold still then, such as the head.
+whatever happened to hold still then, such as the head. A gain is a prior: the larger it is, the
+more freely the mapping may lean on that part.
 """
 
 import math
@@ -10,11 +11,16 @@ import cv2
 import numpy as np
 
 from gazeflow.messages import Eyes, Floats, Head
-from gazeflow.vision.eyes import INNER, OUTER, PATCH_HEIGHT, PATCH_WIDTH
+from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
 from gazeflow.vision.network import Sight
 
-_PATCH_GAIN, _ACTIVATION_GAIN, _EYE_GAIN, _HEAD_GAIN = 0.5, 1.2, 0.2, 0.35
+GEOMETRY = 8  # the leading features: the ray's x and y, and the posture
+
+_RAY_MM = 170
+_POSTURE_GAINS = (0.25, 0.14, 0.2, 0.5, 0.5, 0.25)
+_TEXTURE_GAIN, _ACTIVATION_GAIN, _EMBEDDING_GAIN = 0.63, 0.8, 0.2
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 8)
+_RED = 2  # coated lenses glare least in it
 
 
 def _blur(length: int, sigma_px: float) -> Floats:
@@ -26,26 +32,22 @@ def _blur(length: int, sigma_px: float) -> Floats:
 _FINE, _COARSE = ((_blur(PATCH_HEIGHT, s), _blur(PATCH_WIDTH, s).T.copy()) for s in (1.5, 6.0))
 
 
+def features(eyes: Eyes, head: Head, sight: Sight) -> Floats:
+    parts = (
+        [value_mm / _RAY_MM for value_mm in on_plane_mm(sight, head)],
+        [gain * value for gain, value in zip(_POSTURE_GAINS, posture(head), strict=True)],
+        _unit_rows(_texture(eyes), _TEXTURE_GAIN).ravel(),
+        _unit_rows(eyes.activations, _ACTIVATION_GAIN).ravel(),
+        _unit_rows(sight.embedding, _EMBEDDING_GAIN).ravel(),
+    )
+    return np.concatenate(parts, dtype=np.float32)
+
+
 def on_plane_mm(sight: Sight, head: Head) -> tuple[float, float]:
-    """Return where the gaze meets the camera's plane: right of and below it, as the user sees."""
+    """Return where the ray meets the camera's plane: right of it and below, as the user sees."""
     x, y, z = sight.direction.tolist()
     reach_mm = head.z_mm / max(-z, 0.3)
     return -head.x_mm - reach_mm * x, head.y_mm + reach_mm * y
-
-
-def features(eyes: Eyes, head: Head, sight: Sight) -> Floats:
-    # A band-pass of the logarithm is blind to the light's strength and slope.
-    levels = _LOG_LEVELS.take(eyes.patches[..., 2])
-    texture = _FINE[0] @ levels @ _FINE[1] - _COARSE[0] @ levels @ _COARSE[1]
-    x, y, lid = iris_offset(eyes)
-    parts = (
-        [value / 130 for value in on_plane_mm(sight, head)],
-        _unit_rows(texture.reshape(2, -1), _PATCH_GAIN),
-        _unit_rows(eyes.activations, _ACTIVATION_GAIN),
-        [_EYE_GAIN * value for value in (x / 0.1, y / 0.1, lid / 0.1, eyes.ear / 0.15)],
-        [_HEAD_GAIN * value for value in posture(head)],
-    )
-    return np.concatenate(parts, dtype=np.float32)
 
 
 def posture(head: Head) -> list[float]:
@@ -54,19 +56,13 @@ def posture(head: Head) -> list[float]:
     return [*turn, head.x_mm / 150, head.y_mm / 150, math.log(head.z_mm) / 0.5]
 
 
-def iris_offset(eyes: Eyes) -> tuple[float, float, float]:
-    """Return the irises' x and y and the upper lids' y, in eye widths from between the corners."""
-    iris = lid = 0j
-    for sign, centre, contour in zip(
-        (1, -1), eyes.iris_px.tolist(), eyes.lids_px.tolist(), strict=True
-    ):
-        outer, inner = complex(*contour[OUTER]), complex(*contour[INNER])
-        middle, across = (outer + inner) / 2, sign * (inner - outer)
-        iris += (complex(*centre) - middle) / across / 2
-        lid += (complex(*contour[12]) - middle) / across / 2
-    return iris.real, iris.imag, lid.imag
+def _texture(eyes: Eyes) -> Floats:
+    """Return a band-pass of the logarithm, which is blind to the light's strength and slope."""
+    levels = _LOG_LEVELS.take(eyes.patches[..., _RED])
+    rows = (_FINE[0] @ levels @ _FINE[1] - _COARSE[0] @ levels @ _COARSE[1]).reshape(2, -1)
+    return np.tanh(_unit_rows(rows, math.sqrt(rows.shape[1])))  # or a glint would outweigh the iris
 
 
 def _unit_rows(rows: Floats, length: float) -> Floats:
     scaled: Floats = rows * (length / np.sqrt(np.vecdot(rows, rows) + 1e-9))[:, None]
-    return scaled.ravel()
+    return scaled

@@ -1,22 +1,46 @@
 """From samples to a profile, or to a reason why they cannot make one."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from gazeflow.calibration.features import features, posture
 from gazeflow.calibration.mapping import Mapping
-from gazeflow.calibration.profile import Profile, Sample
 from gazeflow.errors import UserError
-from gazeflow.messages import Screen
+from gazeflow.messages import Eyes, Face, Floats, Head, Screen
 from gazeflow.vision.network import GazeNetwork
 
+MAX_SAMPLES = 1500  # the cost of a fit grows with the cube
 MIN_TARGETS = 4
 MIN_SPREAD = 0.03  # of the screen: the targets' standard deviation in their narrowest direction
 _SHUT_SHARE = 0.5  # of the usual eye aspect ratio
 
 
+class Sample(NamedTuple):
+    """One frame of a person who looks at a known point."""
+
+    face: Face
+    head: Head
+    eyes: Eyes
+    target: tuple[float, float]  # fractions of the screen
+
+
+class Profile(NamedTuple):
+    screen: Screen
+    mapping: Mapping
+    postures: Floats  # (2, 6): the low and high end of what the calibration saw
+
+
+def thinned(samples: Sequence[Sample]) -> list[Sample]:
+    """Return at most MAX_SAMPLES, in order. Even steps could keep hitting the same target."""
+    chosen = np.random.default_rng(0).permutation(len(samples))[:MAX_SAMPLES]
+    return [samples[index] for index in np.sort(chosen)]
+
+
 def with_open_eyes(samples: Sequence[Sample]) -> list[Sample]:
+    if not samples:
+        return []
     usual = np.median([sample.eyes.ear for sample in samples])
     return [sample for sample in samples if sample.eyes.ear >= _SHUT_SHARE * usual]
 
@@ -38,6 +62,7 @@ def check_targets(targets: Sequence[tuple[float, float]]) -> None:
 
 
 def fit(samples: Sequence[Sample], screen: Screen) -> Profile:
+    samples = thinned(samples)
     targets = [sample.target for sample in samples]
     check_targets(targets)
     network = GazeNetwork()

@@ -1,31 +1,65 @@
-"""The personal mapping: one strongly regularised ridge from features to the screen."""
+"""The personal mapping: two ridge regressions from features to the screen.
+
+The rough one reads geometry alone. It is too stiff to follow a wrong label, so its misses say how
+far each sample is trusted. The fine one reads everything, and gives the answer.
+"""
 
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gazeflow.calibration.features import GEOMETRY
 from gazeflow.messages import Floats
 
-RIDGE = 0.002  # for each sample
+Doubles = NDArray[np.float64]
+
+# More frames of one sitting say little that is new, so the penalty grows with their number.
+RIDGE, RIDGE_PER_SAMPLE = 0.003, 0.0002
+ROUGH_RIDGE_PER_SAMPLE = 0.003
+CROSS_GAIN = 0.1  # on the ray's y in the screen's x, and the other way round
+TOLERANCE, MIN_TOLERANCE = 1.4, 0.05  # for a miss: in median misses, and as a share of the screen
 
 
 class Mapping(NamedTuple):
-    weights: Floats  # (2, features)
-    offset: Floats  # (2,)
+    weights: Floats  # (4, features), for the fine x and y and the rough x and y
+    offsets: Floats  # (4,)
 
     @classmethod
-    def fit(cls, features: Floats, targets: NDArray[np.float64]) -> Self:
-        """Fit (n, d) features to (n, 2) targets, by the smaller of the two equal systems."""
-        mean, centre = features.mean(axis=0), targets.mean(axis=0)
-        x, y = features - mean, targets - centre
-        dual = len(x) <= x.shape[1]
-        gram = (x @ x.T if dual else x.T @ x).astype(np.float64)
-        gram[np.diag_indices_from(gram)] += RIDGE * len(x)
-        weights = x.T @ np.linalg.solve(gram, y) if dual else np.linalg.solve(gram, x.T @ y)
-        offset = np.array(centre - mean @ weights, np.float32)
-        return cls(np.array(weights.T, np.float32, order="C"), offset)
+    def fit(cls, features: Floats, targets: Doubles) -> Self:
+        """Fit (n, d) features to (n, 2) targets."""
+        rough, trust = _rough(features[:, :GEOMETRY].astype(float), targets)
+        mean, centre = trust @ features / trust.sum(), trust @ targets / trust.sum()
+        weights = np.zeros((4, features.shape[1]), np.float32)
+        weights[:2] = _fine(features - mean.astype(np.float32), targets - centre, trust)
+        weights[2:, :GEOMETRY] = rough.T
+        return cls(weights, (np.tile(centre, 2) - weights @ mean).astype(np.float32))
 
-    def __call__(self, features: Floats) -> tuple[float, float]:
-        x, y = (self.weights @ features + self.offset).tolist()
-        return x, y
+    def __call__(self, features: Floats) -> tuple[float, float, float, float]:
+        x, y, rough_x, rough_y = (self.weights @ features + self.offsets).tolist()
+        return x, y, rough_x, rough_y
+
+
+def _rough(geometry: Doubles, targets: Doubles) -> tuple[Doubles, Doubles]:
+    """Return weights under the Geman-McClure loss, and each sample's trust, whose mean is 1."""
+    trust = np.ones(len(targets))
+    for _ in range(10):
+        x, y = (values - trust @ values / len(trust) for values in (geometry, targets))
+        penalty = ROUGH_RIDGE_PER_SAMPLE * len(trust) * np.eye(GEOMETRY)
+        weights = np.linalg.solve((x.T * trust) @ x + penalty, (x.T * trust) @ y)
+        misses = np.linalg.norm(y - x @ weights, axis=1)
+        trust = (1 + (misses / max(TOLERANCE * np.median(misses), MIN_TOLERANCE)) ** 2) ** -2
+        trust /= trust.mean()
+    return weights.astype(float), trust
+
+
+def _fine(features: Floats, targets: Doubles, trust: Doubles) -> Doubles:
+    """Solve for centred values in the dual, since there are fewer samples than features."""
+    ray, rest = features[:, :2], features[:, 2:]
+    shared = rest @ rest.T + np.diag((RIDGE + RIDGE_PER_SAMPLE * len(trust)) / trust)
+    rows = []
+    for axis, gains in enumerate([(1, CROSS_GAIN), (CROSS_GAIN, 1)]):
+        leaning = ray * np.square(gains)
+        dual = np.linalg.solve(shared + leaning @ ray.T, targets[:, axis])
+        rows.append(np.concatenate([dual @ leaning, dual.astype(np.float32) @ rest]))
+    return np.array(rows)

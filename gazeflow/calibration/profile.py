@@ -1,43 +1,34 @@
-"""A person's calibration, and its file, a NumPy archive. docs/calibration.md has the format."""
+"""A person's calibration on disk: a NumPy `.npz` archive. docs/calibration.md has the format."""
 
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
+from gazeflow.calibration.fitting import Profile, Sample, fit, thinned
 from gazeflow.calibration.mapping import Mapping
 from gazeflow.errors import UserError
-from gazeflow.messages import Eyes, Face, Floats, Head, Screen
+from gazeflow.messages import Eyes, Face, Head, Screen
 from gazeflow.storage import replacing
+from gazeflow.vision import network
 
-VERSION = 1
+__all__ = ["Profile", "Sample", "load", "load_samples", "save"]
 
-
-class Sample(NamedTuple):
-    """One frame of a person who looks at a known point."""
-
-    face: Face
-    head: Head
-    eyes: Eyes
-    target: tuple[float, float]  # fractions of the screen
-
-
-class Profile(NamedTuple):
-    screen: Screen
-    mapping: Mapping
-    postures: Floats  # (2, 6): the low and high end of what the calibration saw
+VERSION = 1  # raise it when the features change, too
 
 
 def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
-    """The samples go in too, so that a later model can be fitted without the person."""
+    """The samples go in too, for a later network. Without them, the file holds no pictures."""
+    samples = thinned(samples)
     arrays: dict[str, Any] = {
         "gazeflow_profile_version": VERSION,
+        "network_crc32": zlib.crc32(network.bundled()),
         "screen": msgspec.json.encode(profile.screen),
         **profile.mapping._asdict(),
         "postures": profile.postures,
@@ -46,21 +37,40 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
         "image_px": [sample.face.image_px for sample in samples],
         "mesh_px": [sample.face.points_px for sample in samples],
     }
-    for name in ("iris_px", "lids_px", "patches", "crops"):
+    for name in Eyes.__struct_fields__:
         arrays[name] = [getattr(sample.eyes, name) for sample in samples]
     with replacing(path, private=True) as file:
         np.savez(file, **arrays)
 
 
 def load(path: Path) -> Profile:
+    """A profile from an older gazeflow or another network is fitted anew. The file stays."""
     with _archive(path) as arrays:
-        if (version := int(arrays["gazeflow_profile_version"])) > VERSION:
-            raise UserError(
-                f"{path} is a profile of version {version}, from a newer gazeflow. Upgrade."
-            )
         screen = msgspec.json.decode(arrays["screen"].item(), type=Screen)
-        mapping = Mapping(*(arrays[name] for name in Mapping._fields))
-        return Profile(screen, mapping, arrays["postures"])
+        made_by = int(arrays["gazeflow_profile_version"]), int(arrays["network_crc32"])
+        if made_by == (VERSION, zlib.crc32(network.bundled())):
+            mapping = Mapping(*(arrays[name] for name in Mapping._fields))
+            return Profile(screen, mapping, arrays["postures"])
+        if samples := _samples(arrays):
+            return fit(samples, screen)
+    raise UserError(
+        f"{path} was made by another release of gazeflow, and holds no samples to fit again."
+        " Run `gazeflow calibrate`."
+    )
+
+
+def load_samples(path: Path) -> list[Sample]:
+    with _archive(path) as arrays:
+        return _samples(arrays)
+
+
+def _samples(arrays: Any) -> list[Sample]:
+    faces = zip(arrays["mesh_px"], map(tuple, arrays["image_px"].tolist()), strict=True)
+    eyes = zip(*(arrays[name] for name in Eyes.__struct_fields__), strict=True)
+    rows = zip(faces, arrays["heads"].tolist(), eyes, arrays["targets"].tolist(), strict=True)
+    return [
+        Sample(Face(*face), Head(*head), Eyes(*both), (x, y)) for face, head, both, (x, y) in rows
+    ]
 
 
 @contextmanager
@@ -68,6 +78,10 @@ def _archive(path: Path) -> Iterator[Any]:
     advice = "Make one with `gazeflow calibrate`."
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            if (version := int(arrays["gazeflow_profile_version"])) > VERSION:
+                raise UserError(
+                    f"{path} is a profile of version {version}, from a newer gazeflow. Upgrade."
+                )
             yield arrays
     except OSError as error:
         raise UserError(f"Cannot read the profile {path}: {error.strerror}. {advice}") from error

@@ -14,18 +14,23 @@ from gazeflow.vision.pose import position_mm, rotation
 MODEL_FILE = "gaze.tflite"
 MIRROR = np.array([(1, 1), (-1, 1)], np.float32)  # on an (x, y), as the second patch is flipped
 CONTRAST_FLOOR = 2.0  # grey levels, so that a blank patch's noise is not blown up
+_APART_SHARE = 0.3
 
 
 class Sight(NamedTuple):
     direction: np.ndarray  # (3,), a unit vector in the camera's frame; z < 0 is towards the screen
-    sigma_deg: tuple[float, float]  # the expected error across and down, after calibration
+    doubt_deg: float  # grows with the error: blur, glare, shut lids, or eyes that disagree
     embedding: Floats  # (2, n), a row an eye
+
+
+def bundled() -> bytes:
+    return (files("gazeflow.models") / MODEL_FILE).read_bytes()
 
 
 class GazeNetwork:
     def __init__(self, content: bytes | None = None) -> None:
         """Run the bundled model, or the TFLite file in `content`."""
-        self._model = Runner(content or (files("gazeflow.models") / MODEL_FILE).read_bytes())
+        self._model = Runner(content or bundled())
 
     def __call__(self, patches: Pixels, head: Head) -> Sight:
         axes, nose = view_of(head)
@@ -37,8 +42,9 @@ class GazeNetwork:
         total = weights.sum(axis=0)
         x, y = ((gaze[:, :2] * MIRROR * weights).sum(axis=0) / total).tolist()
         direction = np.array([x, y, -1.0]) @ axes / math.hypot(x, y, 1.0)
-        sigma_x, sigma_y = np.degrees(total**-0.5).tolist()
-        return Sight(direction, (sigma_x, sigma_y), embedding)
+        apart = math.dist(*(gaze[:, :2] * MIRROR).tolist())
+        doubt = math.hypot(float(np.mean(total**-0.5)), _APART_SHARE * apart)
+        return Sight(direction, math.degrees(doubt), embedding)
 
 
 def view_of(head: Head) -> tuple[np.ndarray, np.ndarray]:
