@@ -6,24 +6,27 @@ from pathlib import Path
 
 import click
 import numpy as np
-from gazeflow.models.samples import Samples, render_person
 from rich.progress import track
 
 from gazeflow.storage import replacing
+
+from .samples import FIRST_UNSEEN_SEED, Samples, render_person
 
 PEOPLE, STEPS = 3600, 36_000
 
 
 @click.command()
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), required=True)
-@click.option("--people", type=click.IntRange(1, 999_999), default=PEOPLE, show_default=True)
+@click.option(
+    "--people", type=click.IntRange(1, FIRST_UNSEEN_SEED), default=PEOPLE, show_default=True
+)
 @click.option("--steps", type=click.IntRange(1), default=STEPS, show_default=True)
 @click.option("--jobs", type=click.IntRange(1), help="Rendering processes. [default: one a core]")
 def main(output: Path, people: int, steps: int, jobs: int | None) -> None:
     """Render people, train the gaze network on them, and write it as a TFLite file."""
     try:
-        from gazeflow.models.export import export
-        from gazeflow.models.train import train
+        from .export import export
+        from .train import train
     except ModuleNotFoundError as error:
         raise click.ClickException("Training needs PyTorch: pip install '.[train]'") from error
 

@@ -5,11 +5,12 @@ from typing import Any
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
-from gazeflow.models.architecture import EyeNet
 from torch import Tensor, nn
 from torch.nn.utils import fuse_conv_bn_eval
 
 from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
+
+from .architecture import EyeNet
 
 _OPERATOR, _RELU = schema.BuiltinOperator, schema.ActivationFunctionType.RELU
 _EYES = 2

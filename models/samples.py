@@ -20,6 +20,7 @@ from gazeflow.vision.network import view_of
 from gazeflow.vision.pose import head_pose, position_mm
 from gazeflow.vision.tracker import FaceTracker
 
+FIRST_UNSEEN_SEED = 1_000_000  # training draws its people from below this
 POSTURES, LOOKS = 4, 4
 FRAMES = POSTURES * LOOKS  # of each person
 SAMPLE = np.dtype(
@@ -27,7 +28,6 @@ SAMPLE = np.dtype(
         ("patches", np.uint8, (2, PATCH_HEIGHT, PATCH_WIDTH, 3)),
         ("nose", np.float32, 2),  # as the pipeline estimates it; see `view_of`
         ("gaze", np.float32, 2),  # the truth, as tangents in the same axes
-        ("closure", np.float32),
         ("skin_tone", np.float32),
         ("glasses", np.bool_),
     ]
@@ -112,7 +112,7 @@ def _posture(renderer: Renderer, rng: np.random.Generator) -> Iterator[tuple[obj
         axes, nose = view_of(seen)
         x, y, z = axes @ (scene.monitor.point_mm(look.x, look.y) - true_mm)
         patches = cut_patches(frame, face.points_px)
-        yield patches, nose, (-x / z, -y / z), look.closure, person.skin_tone, bool(person.glasses)
+        yield patches, nose, (-x / z, -y / z), person.skin_tone, bool(person.glasses)
 
 
 def _rough_frame(renderer: Renderer, look: Look) -> Image:

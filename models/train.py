@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
-from gazeflow.models.architecture import EyeNet
-from gazeflow.models.augment import augment
-from gazeflow.models.samples import Samples
 from torch import Tensor
 
 from gazeflow.vision.network import MIRROR, standardise
+
+from .architecture import EyeNet
+from .augment import augment
+from .samples import Samples
 
 BATCH_PEOPLE, BATCH_FRAMES = 16, 6
 LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.05
@@ -34,7 +35,8 @@ def train(
             share = min((step + 1) / 100, 1.25 * (1 - step / steps), 1)
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
             optimiser.step()
-    return net.eval()
+    net.eval()
+    return net
 
 
 def loss(gaze: Tensor, truth: Tensor) -> Tensor:

@@ -34,17 +34,22 @@ class GazeNetwork:
 
     def __call__(self, patches: Pixels, head: Head) -> Sight:
         axes, nose = view_of(head)
+        (x, y), doubt, embedding = self.read(patches, nose)
+        direction = np.array([x, y, -1.0]) @ axes / math.hypot(x, y, 1.0)
+        return Sight(direction, math.degrees(doubt), embedding)
+
+    def read(self, patches: Pixels, nose: np.ndarray) -> tuple[list[float], float, Floats]:
+        """Return the gaze and its doubt as tangents in the axes of `view_of`, and the embedding."""
         self._model.inputs[0]()[:] = standardise(patches)
         self._model.inputs[1]()[:] = nose * MIRROR
         gaze, embedding = (output.reshape(2, -1) for output in self._model.run())
         # Each eye gives x, y and the log of their errors. The surer eye counts for more.
         weights = np.exp(-2 * gaze[:, 2:])
         total = weights.sum(axis=0)
-        x, y = ((gaze[:, :2] * MIRROR * weights).sum(axis=0) / total).tolist()
-        direction = np.array([x, y, -1.0]) @ axes / math.hypot(x, y, 1.0)
-        apart = math.dist(*(gaze[:, :2] * MIRROR).tolist())
-        doubt = math.hypot(float(np.mean(total**-0.5)), _APART_SHARE * apart)
-        return Sight(direction, math.degrees(doubt), embedding)
+        tangents = gaze[:, :2] * MIRROR
+        apart = math.dist(*tangents.tolist())
+        doubt = math.hypot(sum(total**-0.5) / 2, _APART_SHARE * apart)
+        return ((tangents * weights).sum(axis=0) / total).tolist(), doubt, embedding
 
 
 def view_of(head: Head) -> tuple[np.ndarray, np.ndarray]:
