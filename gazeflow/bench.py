@@ -1,10 +1,8 @@
 """Measure a run from outside, as a subscriber sees it."""
 
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from threading import Thread
 from typing import Any
@@ -15,6 +13,7 @@ import zmq
 
 from gazeflow import wire
 from gazeflow.errors import UserError
+from gazeflow.launch import Launch
 
 _EXIT_CHECK_MS = 300
 _MEMORY_AFTER_STATUSES = (1, 10, 100, 1000)  # seldom: reading it stalls the processes read
@@ -31,32 +30,27 @@ class _Seen:
 
 
 def measure(
-    command: Sequence[str],
-    port: int,
+    graph: str,
+    options: Sequence[str],
     topic: str,
     limit_s: float,
     on_status: Callable[[dict[str, Any]], None] = lambda status: None,
 ) -> dict[str, Any]:
-    """Start `command`, a `gazeflow run`, and follow a topic until it ends or time is up."""
-    seen = _Seen(topic)
-    with wire.subscribe(port, [topic, "status"]) as socket, tempfile.TemporaryFile("w+") as log:
+    """Start a graph on a spare port, and follow a topic until it ends or time is up."""
+    seen, port = _Seen(topic), wire.spare_port()
+    with wire.subscribe(port, [topic, "status"]) as socket:
         launched_s = time.perf_counter()
-        with subprocess.Popen(command, stderr=log) as run:
-            try:
-                _follow(run, socket, seen, limit_s, on_status)
-            finally:
-                run.terminate()
-        if not seen.times_s or (
-            run.returncode and seen.times_s[-1][1] - seen.times_s[0][1] < limit_s
-        ):
-            log.seek(0)
-            _, failed, cause = log.read().rpartition("Error: ")
-            raise UserError(cause.strip() if failed else f"Nothing came on the topic '{topic}'.")
+        with closing(Launch(graph, port, options)) as run:
+            _follow(run, socket, seen, limit_s, on_status)
+            if run.process.returncode:
+                raise run.failure()
+    if not seen.times_s:
+        raise UserError(f"Nothing came on the topic '{topic}'.")
     return _figures(seen, launched_s)
 
 
 def _follow(
-    run: "subprocess.Popen[bytes]",
+    run: Launch,
     socket: Any,
     seen: _Seen,
     limit_s: float,
@@ -67,7 +61,7 @@ def _follow(
         try:
             topic, message = wire.receive(socket)
         except zmq.Again:
-            if run.poll() is None:
+            if run.process.poll() is None:
                 continue
             return
         now_s = time.perf_counter()
@@ -77,9 +71,9 @@ def _follow(
         elif topic == "status":
             seen.statuses.append(message)
         if seen.times_s and now_s - seen.times_s[0][1] >= limit_s:
-            run.terminate()
+            run.stop()
         if topic == "status" and message["running"]:
-            _read_usage(run.pid, message, seen)
+            _read_usage(run.process.pid, message, seen)
             on_status(message)
 
 

@@ -5,20 +5,31 @@ left first: the person's right eye, unless the camera mirrors.
 """
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 State = Literal["ok", "blink", "no_face", "off_screen"]
 Phase = Literal["start", "end"]
+Fraction = Annotated[float, Meta(ge=-5, le=6)]  # of the screen, as a command takes it
+
+
+class Camera(Struct, frozen=True, array_like=True):
+    width_px: int = 1
+    height_px: int = 1
+    name: str = ""  # unknown for a file
+
+    def __str__(self) -> str:
+        return f"{self.name or 'a camera'} at {self.width_px}x{self.height_px}"
 
 
 class Frame(Struct, frozen=True):
     pixels: Pixels  # (height, width, 3), BGR; read-only, and valid only until `process` returns
+    camera: Camera = Camera()
 
 
 class Face(Struct, frozen=True):
@@ -44,6 +55,7 @@ class Eyes(Struct, frozen=True):
     patches: Pixels  # (2, 32, 48, 3), BGR, level, the outer corner at the left
     crops: Pixels  # (2, 64, 64, 3), BGR, as the iris model saw them
     activations: Floats  # (2, 2048), an inner layer of the iris model
+    camera: Camera = Camera()
 
 
 class Screen(Struct, frozen=True):
@@ -54,6 +66,10 @@ class Screen(Struct, frozen=True):
     width_mm: float = 531.0
     height_mm: float = 299.0
     distance_mm: float = 600.0
+
+    def __str__(self) -> str:
+        size_mm = f"{self.width_mm:.0f}x{self.height_mm:.0f} mm"
+        return f"{self.width_px}x{self.height_px} px, {size_mm}, at {self.distance_mm:.0f} mm"
 
     @staticmethod
     def of(

@@ -1,15 +1,16 @@
-"""Put stored frames through a graph: to track them, or to calibrate on them."""
+"""Put stored frames through a graph: to track them, calibrate on them or score them."""
 
 import math
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from gazeflow.calibration.fitting import check_targets, with_open_eyes
-from gazeflow.calibration.profile import Sample
-from gazeflow.capture.stored import Stored, from_entries, read_list
+from gazeflow.calibration import fitting, notes, profile
+from gazeflow.calibration.quality import Quality, Watch, assess
+from gazeflow.capture.stored import Entry, Stored, from_entries, read_list
 from gazeflow.capture.video import as_frame
 from gazeflow.engine import catalog
 from gazeflow.engine.graph import Graph, Port
@@ -17,6 +18,7 @@ from gazeflow.engine.inline import run_inline
 from gazeflow.engine.node import Tick
 from gazeflow.errors import UserError
 from gazeflow.messages import Eyes, Face, Gaze, Head, Screen
+from gazeflow.storage import refuse_overwriting
 
 MAX_LABELLED_FRAMES = 30_000
 GAZE_COLUMNS = ("x", "y", "valid", "state", "ear", "calibrated", "confidence", "raw_x", "raw_y")
@@ -54,28 +56,65 @@ def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterato
         yield [*row, entry.name, entry.frame]
 
 
-def labelled_samples(
-    graph: Graph, labels: Path, screen: Screen, progress: Progress = _silent
-) -> tuple[list[Sample], int]:
-    """Return the labelled frames that show a face with open eyes, and how many were listed."""
+def calibrate(
+    graph: Graph, labels: Path, screen: Screen, output: Path, progress: Progress = _silent
+) -> tuple[int, int]:
+    """Write a profile. Return how many frames it used, and how many were listed."""
+    entries, targets = _read_labels(labels, screen)
+    refuse_overwriting(output, [labels, *{entry.path for entry in entries}])
+    fitting.check_targets(targets)
+    ports = [_last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
+    samples = [
+        profile.Sample(face, head, eyes, targets[tick.frame])
+        for tick, (face, head, eyes) in _run(graph, from_entries(entries), ports, progress)
+        if face and head and eyes
+    ]
+    if not samples:
+        raise UserError(f"No face was found in the frames of {labels}. Check that they show one.")
+    samples = fitting.with_open_eyes(samples)
+    profile.save(output, fitting.fit(samples, screen), samples)
+    notes.write(output, notes.Notes(samples[0].eyes.camera, labelled=list(map(_mark, entries))))
+    return len(samples), len(entries)
+
+
+def evaluate(
+    graph: Graph, labels: Path, screen: Screen, fitted_on: Sequence[int], progress: Progress
+) -> tuple[Quality, int]:
+    """Return the quality on labelled frames, and how many were the calibration's own."""
+    entries, targets = _read_labels(labels, screen)
+    own = set(fitted_on)
+    fresh = [row for row, entry in enumerate(entries) if _mark(entry) not in own]
+    if not fresh:
+        raise UserError(
+            f"The profile was fitted on every frame of {labels}, so its error there says nothing."
+            " Give other frames."
+        )
+    stored, watches = from_entries([entries[row] for row in fresh]), list[Watch]()
+    for tick, (gaze,) in _run(graph, stored, [_last_port(graph, Gaze, prefer="gaze")], progress):
+        target = targets[fresh[tick.frame]]
+        if tick.cut or watches[-1].target != target:
+            watches.append(Watch(target, []))
+        watches[-1].samples.append(gaze)
+    return assess(watches, screen), len(entries) - len(fresh)
+
+
+def _read_labels(labels: Path, screen: Screen) -> tuple[list[Entry], list[tuple[float, float]]]:
     entries, table = read_list(labels, ["x", "y"])
     if len(entries) > MAX_LABELLED_FRAMES:
         raise UserError(f"{labels} lists over {MAX_LABELLED_FRAMES} frames. A few hundred will do.")
     xs, ys = table.numbers["x"] / screen.width_px, table.numbers["y"] / screen.height_px
     targets = list(zip(xs.tolist(), ys.tolist(), strict=True))
     for row, target in enumerate(targets):
-        if math.isnan(sum(target)):
+        if not math.isfinite(sum(target)):
             raise table.error(row, "x or y is empty. Fill it in, or remove the row.")
-    check_targets(targets)
-    ports = [_last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
-    samples = [
-        Sample(face, head, eyes, targets[tick.frame])
-        for tick, (face, head, eyes) in _run(graph, from_entries(entries), ports, progress)
-        if face and head and eyes
-    ]
-    if not samples:
-        raise UserError(f"No face was found in the frames of {labels}. Check that they show one.")
-    return with_open_eyes(samples), len(entries)
+    return entries, targets
+
+
+def _mark(entry: Entry) -> int:
+    """Tell a stored frame from others, even once its file is moved or renamed."""
+    with entry.path.open("rb") as file:
+        content = file.read(-1 if entry.frame is None else 65_536)
+    return zlib.crc32(f"{entry.path.stat().st_size} {entry.frame}".encode(), zlib.crc32(content))
 
 
 def _run(

@@ -30,5 +30,6 @@ class Capture:
         self._source, self._mirrored = open_source(source, size, fps), mirrored
 
     def frames(self, start_s: float) -> Iterator[tuple[float, Frame | None]]:
+        camera = self._source.camera
         for t, pixels in self._source.play(start_s):
-            yield t, None if pixels is None else as_frame(pixels, self._mirrored)
+            yield t, None if pixels is None else as_frame(pixels, self._mirrored, camera)

@@ -1,11 +1,18 @@
+import subprocess
+import tempfile
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace
 
+from gazeflow.calibration import notes
+from gazeflow.calibration.drift import Drift
 from gazeflow.calibration.estimator import Estimator
 from gazeflow.calibration.profile import load
-from gazeflow.messages import Estimate, Eyes, Head
+from gazeflow.engine.node import Tick, keep, report
+from gazeflow.launch import COMMAND, failure
+from gazeflow.messages import Camera, Estimate, Eyes, Fraction, Head
 
 
 class GazeEstimate:
@@ -14,8 +21,65 @@ class GazeEstimate:
     def __init__(
         self,
         profile: Annotated[Path | None, Meta(description="From `gazeflow calibrate`.")] = None,
+        labels: Annotated[
+            Path | None, Meta(description="Without a profile, calibrate on these frames first.")
+        ] = None,
+        screen: Annotated[str, Meta(description="In pixels, for `labels`.")] = "1920x1080",
+        shift: Annotated[
+            tuple[Fraction, Fraction], Meta(description="Added to x and y. `correct` sets it.")
+        ] = (0, 0),
     ) -> None:
-        self._estimate = Estimator(load(profile) if profile else None)
+        self._camera: Camera | None = None  # the one that the profile was last held against
+        if labels and not profile:
+            self._calibrate(labels, screen)
+        else:
+            self._load(profile)
+        self._drift = Drift(shift)
 
-    def process(self, eyes: Eyes | None, head: Head | None) -> Estimate:
-        return self._estimate(eyes, head)
+    def process(self, tick: Tick, eyes: Eyes | None, head: Head | None) -> Estimate:
+        estimate = self._estimate(eyes, head)
+        if not (eyes and head) or estimate.x is None or estimate.y is None:
+            return estimate
+        if eyes.camera != self._camera:
+            self._camera = eyes.camera
+            report(warning=notes.camera_warning(self._notes.camera, eyes.camera))
+        x, y = self._drift(tick.t, estimate.x, estimate.y, head)
+        return replace(estimate, x=x, y=y)
+
+    def on_load_profile(self, profile: Path | None) -> None:
+        self._load(profile)
+        self._drift = Drift()
+        keep(profile=profile, labels=None, shift=self._drift.shift)
+
+    def on_profile(self) -> dict[str, Any]:
+        estimate = self._estimate(None, None)
+        return {
+            "path": self._path and str(self._path),
+            "calibrated": estimate.calibrated,
+            "screen": estimate.screen,
+            "validation": self._path and notes.read(self._path).validation,
+        }
+
+    def on_correct(self, x: Fraction, y: Fraction, start: float, end: float) -> dict[str, Any]:
+        self._drift.correct((x, y), start, end)
+        keep(shift=self._drift.shift)
+        return {"shift": self._drift.shift}
+
+    def on_hint(self, x: Fraction, y: Fraction, t: float) -> dict[str, float]:
+        return {"belief": self._drift.hint((x, y), t)}
+
+    def _load(self, path: Path | None) -> None:
+        profile, self._notes = (load(path), notes.read(path)) if path else (None, notes.Notes())
+        self._estimate, self._path = Estimator(profile), path
+        self._camera = None
+
+    def _calibrate(self, labels: Path, screen: str) -> None:
+        """In another process, which takes the face models and their memory away with it."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "profile"
+            command = [*COMMAND, "calibrate", f"--from={labels}", f"--screen={screen}", f"-o{path}"]
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+            if done.returncode:
+                raise failure(done.stderr)
+            self._load(path)
+        self._path = None

@@ -1,6 +1,7 @@
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from gazeflow.messages import Eyes, Face, Frame
 from gazeflow.vision import weights
@@ -28,7 +29,7 @@ class Iris:
         if face is None:
             self.reset()
             return None
-        return self._reader(frame.pixels, face.points_px)
+        return replace(self._reader(frame.pixels, face.points_px), camera=frame.camera)
 
     def reset(self) -> None:
         self._reader.reset()

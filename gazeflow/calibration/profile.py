@@ -53,7 +53,7 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
 
 
 def load(path: Path) -> Profile:
-    with _archive(path) as arrays:
+    with archive(path) as arrays:
         if (version := int(arrays["gazeflow_profile_version"])) > VERSION:
             raise UserError(
                 f"{path} is a profile of version {version}, from a newer gazeflow. Upgrade."
@@ -64,7 +64,7 @@ def load(path: Path) -> Profile:
 
 
 @contextmanager
-def _archive(path: Path) -> Iterator[Any]:
+def archive(path: Path) -> Iterator[Any]:
     advice = "Make one with `gazeflow calibrate`."
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:

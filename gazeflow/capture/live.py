@@ -20,16 +20,16 @@ class Live:
     """A thread reads without pause, so no stale frame can gather in a driver or a socket."""
 
     def __init__(
-        self, name: str, capture: cv2.VideoCapture, reopen: Callable[[], cv2.VideoCapture]
+        self, camera: str, capture: cv2.VideoCapture, reopen: Callable[[], cv2.VideoCapture]
     ) -> None:
-        self._name, self._reopen = name, reopen
+        self.camera, self._reopen = camera, reopen
         self._arrived = Condition()
         self._newest: tuple[float, Pixels] | Exception | None = None
         self._count = 0
         self._granted: tuple[int, int, bool] | None = None
         if not self._read(capture):
             raise UserError(
-                f"{name} opens but sends no frames. Close any other program that uses it, and"
+                f"{camera} opens but sends no frames. Close any other program that uses it, and"
                 " run `gazeflow doctor`."
             )
         Thread(target=self._keep_reading, args=(capture,), daemon=True).start()
@@ -72,7 +72,7 @@ class Live:
         height, width = pixels.shape[:2]
         if self._granted != (width, height, stamped):
             self._granted = width, height, stamped
-            check_size(self._name, width, height)
+            check_size(self.camera, width, height)
             report(
                 state="live",
                 size=f"{width}x{height}",

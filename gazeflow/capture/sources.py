@@ -50,7 +50,9 @@ def probe_camera(number: int, frames: int) -> tuple[str, str, float]:
 
 def _open_camera(device: int | str, size: str, fps: float) -> Live:
     reopen = partial(cameras.open_camera, device, size, fps)
-    return Live(f"Camera {device}", _connected(device, size, fps), reopen)
+    capture = _connected(device, size, fps)
+    name = cameras.names().get(device) if isinstance(device, int) else None
+    return Live(name or f"Camera {device}", capture, reopen)
 
 
 def _connected(device: int | str, size: str, fps: float) -> cv2.VideoCapture:

@@ -7,7 +7,7 @@ from typing import cast
 import cv2
 
 from gazeflow.errors import UserError
-from gazeflow.messages import Frame, Pixels
+from gazeflow.messages import Camera, Frame, Pixels
 
 MAX_PIXELS = 4096 * 4096
 _FALLBACK_FPS = 30.0
@@ -22,11 +22,11 @@ def check_size(name: str, width: float, height: float) -> None:
         )
 
 
-def as_frame(pixels: Pixels, mirrored: bool) -> Frame:
+def as_frame(pixels: Pixels, mirrored: bool, camera: str = "") -> Frame:
     """Return the view that the camera had, which every later node assumes."""
     pixels = cast(Pixels, cv2.flip(pixels, 1)) if mirrored else pixels
     pixels.flags.writeable = False
-    return Frame(pixels)
+    return Frame(pixels, Camera(pixels.shape[1], pixels.shape[0], camera))
 
 
 def frame_size(capture: cv2.VideoCapture) -> str:
@@ -41,6 +41,8 @@ def codec(capture: cv2.VideoCapture) -> str:
 
 class Video:
     """Iterating decodes each frame and yields its time from the first; `pixels` converts it."""
+
+    camera = ""
 
     def __init__(self, name: str, capture: cv2.VideoCapture | None = None) -> None:
         self.name = name

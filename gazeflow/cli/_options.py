@@ -83,10 +83,23 @@ def load_graph(
         checker.set_everywhere(sketch, "source", source, "--source")
     if profile or no_profile:
         checker.set_everywhere(sketch, "profile", str(profile) if profile else None, "--profile")
+        checker.set_everywhere(sketch, "labels", None, "--profile")
     elif (own := default_profile_path()).exists():
         checker.set_everywhere(sketch, "profile", str(own), "your profile", as_default=True)
     checked = checker.check(sketch)
     return replace(checked, port=port) if port else checked
+
+
+def for_run(
+    settings: Sequence[str],
+    source: str | None,
+    profile: Path | None = None,
+    no_profile: bool = False,
+) -> list[str]:
+    """Return these options as `gazeflow run` takes them."""
+    given = {"source": source, "profile": profile}
+    options = [f"--{key}={value}" for key, value in given.items() if value is not None]
+    return [*options, *["--no-profile"] * no_profile, *(f"--set={each}" for each in settings)]
 
 
 def progress(items: Iterable[T], total: int) -> Iterable[T]:

@@ -34,7 +34,6 @@ def command(
     It runs on a spare port. Latency is from a frame's capture to a subscriber in another process.
     """
     from gazeflow.bench import measure
-    from gazeflow.wire import spare_port
 
     checked = _options.load_graph(
         graph, settings, source=source, profile=profile, no_profile=no_profile
@@ -43,13 +42,9 @@ def command(
         raise UserError(f"{graph} publishes no topic, so there is nothing to measure.")
     topic = "gaze" if "gaze" in checked.publish else next(iter(checked.publish))
     played = os.path.isfile(str(checked.nodes[checked.source].params.get("source")))  # noqa: PTH113
-    port = spare_port()
-    given = {"source": source, "profile": profile, "port": port}
-    run = [sys.executable, "-P", "-m", "gazeflow", "run", *["--no-profile"] * no_profile]
-    run += [f"--{key}={value}" for key, value in given.items() if value is not None]
-    run += [*(f"--set={setting}" for setting in settings), "--", graph]
+    options = _options.for_run(settings, source, profile, no_profile)
     limit_s = seconds or (math.inf if played else _LIVE_SECONDS)
-    figures = measure(run, port, topic, limit_s, _count_frames)
+    figures = measure(graph, options, topic, limit_s, _count_frames)
     if sys.stderr.isatty():
         click.echo("\r\x1b[K", nl=False, err=True)
     if as_json:

@@ -1,5 +1,8 @@
+import os
 import signal
+from collections.abc import Callable
 from pathlib import Path
+from threading import Thread
 
 import click
 
@@ -12,6 +15,7 @@ from gazeflow.cli import _options
 @_options.profile
 @_options.settings
 @_options.port
+@click.option("--tethered", is_flag=True, help="Stop when standard input closes.")
 def command(
     graph: str,
     source: str | None,
@@ -19,6 +23,7 @@ def command(
     no_profile: bool,
     settings: tuple[str, ...],
     port: int | None,
+    tethered: bool,
 ) -> None:
     """Run a graph, and publish its topics.
 
@@ -35,6 +40,14 @@ def command(
         supervisor = Supervisor(checked, display.show, display.say)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: supervisor.stop())
+        if tethered:
+            Thread(target=_at_end_of_input, args=(supervisor.stop,), daemon=True).start()
         status = supervisor.run()
         if status:
             display.sum_up(status)
+
+
+def _at_end_of_input(then: Callable[[], None]) -> None:
+    while os.read(0, 1024):
+        pass
+    then()

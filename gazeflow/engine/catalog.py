@@ -136,14 +136,15 @@ def _describe(cls: Any) -> NodeType:
         outputs = get_type_hints(result)
     else:
         outputs = {} if result is NoneType else {ONLY_OUTPUT: result}
-    for argument in inputs.values():
-        msgspec.msgpack.Decoder(argument.annotation)  # refuses what cannot travel
     params = {} if cls.__init__ is object.__init__ else _arguments(cls.__init__)
     commands = {
         name.removeprefix(COMMAND_PREFIX): _arguments(getattr(cls, name))
         for name in dir(cls)
         if name.startswith(COMMAND_PREFIX)
     }
+    for arguments in (params, inputs, *commands.values()):
+        for argument in arguments.values():
+            msgspec.msgpack.Decoder(argument.annotation)  # refuses what cannot travel
     return NodeType(
         cls, params, inputs, outputs, commands, early, is_source, takes_tick, returns_tuple
     )

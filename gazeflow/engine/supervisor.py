@@ -134,6 +134,8 @@ class Supervisor:
         nodes = {
             name: {
                 "type": self._graph.nodes[name].type,
+                "inputs": sorted({port.node for port in child.spec.inputs.values()}),
+                "on_demand": child.spec.on_demand,
                 "pid": child.pid,
                 **self._meter.read(name),
                 "restarts": len(child.restarts_s),

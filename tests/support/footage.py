@@ -75,6 +75,10 @@ def streaming(picture):
         def do_GET(self):
             with suppress(OSError):
                 self.send_response(200)
+                if self.path == "/site":
+                    self.end_headers()
+                    self.wfile.write(b"<!doctype html>Another site.")
+                    return
                 self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
                 self.end_headers()
                 while (shown := camera.picture) is not None:

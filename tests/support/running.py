@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager, suppress
+from statistics import median
 
 import psutil
 
@@ -96,6 +97,13 @@ class Run:
         assert self.process.returncode == code, self.log
         assert "Traceback" not in self.log
         return self.heard
+
+
+def settled_gaze(run, x, y):
+    """Have the rendered participant look at a point, and return where the gaze comes to rest."""
+    landed_s = run.ask("look", x=x, y=y)["lands"]
+    points = [run.next("gaze", lambda g: g["valid"] and g["t"] > landed_s + 0.5) for _ in range(7)]
+    return tuple(median(point[axis] for point in points) for axis in "xy")
 
 
 @contextmanager

@@ -1,0 +1,113 @@
+"""Serve the page's files and its WebSocket, to a browser that knows the secret address."""
+
+import logging
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from http import HTTPStatus
+from importlib.resources import files
+from pathlib import PurePath
+from socket import create_server
+from threading import Event, Thread
+from typing import Any
+
+import msgspec
+from websockets.datastructures import Headers
+from websockets.exceptions import ConnectionClosed
+from websockets.http11 import Request, Response
+from websockets.sync.server import ServerConnection, serve
+
+from gazeflow import wire
+from gazeflow.errors import UserError, explain
+from gazeflow.web.monitors import monitors
+
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+    "Connection": "close",
+}
+_TOPICS = "gaze", "fixation", "blink", "status"
+_RELAY_DELAY_S = 0.004  # lets other subscribers have a sample before a browser wakes for it
+
+
+class _Ask(msgspec.Struct):
+    id: int
+    command: str
+    arguments: dict[str, Any] = {}
+
+
+class PageServer:
+    def __init__(
+        self,
+        port: int,
+        graph_port: int,
+        preview: Callable[[], dict[str, Any]],
+        on_browsers: Callable[[int], None],
+    ) -> None:
+        self._graph_port, self._on_browsers = graph_port, on_browsers
+        self._own_commands = {"preview": preview, "monitors": monitors}
+        self._token, self._browsers = secrets.token_urlsafe(24), set[ServerConnection]()
+        self._files = {f.name: f.read_bytes() for f in (files(__package__) / "static").iterdir()}
+        try:
+            listener = create_server(("127.0.0.1", port))
+        except OSError as error:
+            raise UserError(f"Cannot serve the page on port {port}: {error.strerror}.") from error
+        self._host = f"127.0.0.1:{listener.getsockname()[1]}"
+        self.url = f"http://{self._host}/{self._token}/"
+        quiet = logging.Logger("page", logging.CRITICAL)  # browsers open spare connections
+        server = serve(
+            self._talk, sock=listener, process_request=self._admit, compression=None, logger=quiet
+        )
+        Thread(target=server.serve_forever, daemon=True).start()
+
+    def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
+        token, _, name = request.path.partition("?")[0][1:].partition("/")
+        own_origin = [f"http://{self._host}"]
+        origins = request.headers.get_all("Origin")
+        if (
+            request.headers.get_all("Host") != [self._host]  # a site's name may lead here
+            or (origins != own_origin and (origins or name == "socket"))
+            or not secrets.compare_digest(token.encode(errors="replace"), self._token.encode())
+        ):
+            return connection.respond(HTTPStatus.FORBIDDEN, "Open this with `gazeflow page`.\n")
+        if name == "socket":
+            return None
+        if (body := self._files.get(name := name or "index.html")) is None:
+            return connection.respond(HTTPStatus.NOT_FOUND, "Not found.\n")
+        about = {
+            "Content-Type": f"{_TYPES[PurePath(name).suffix]}; charset=utf-8",
+            "Content-Length": str(len(body)),
+        }
+        return Response(HTTPStatus.OK, "OK", Headers(_HEADERS | about), body)
+
+    def _talk(self, browser: ServerConnection) -> None:
+        gone = Event()
+        Thread(target=self._relay, args=(browser, gone), daemon=True).start()
+        self._browsers.add(browser)
+        self._on_browsers(len(self._browsers))
+        try:
+            for text in browser:
+                ask = msgspec.json.decode(text, type=_Ask)
+                browser.send(msgspec.json.encode({"id": ask.id, **self._answer(ask)}), text=True)
+        finally:
+            gone.set()
+            self._browsers.discard(browser)
+            self._on_browsers(len(self._browsers))
+
+    def _answer(self, ask: _Ask) -> dict[str, Any]:
+        try:
+            if own := self._own_commands.get(ask.command):
+                return {"result": own()}
+            return {"result": wire.request(self._graph_port, ask.command, **ask.arguments)}
+        except Exception as error:
+            return {"error": explain(error)}
+
+    def _relay(self, browser: ServerConnection, gone: Event) -> None:
+        with suppress(ConnectionClosed), wire.subscribe(self._graph_port, _TOPICS) as socket:
+            while socket.poll() and not gone.wait(_RELAY_DELAY_S):
+                while socket.poll(0):
+                    topic, message = wire.receive(socket)
+                    browser.send(msgspec.json.encode({"topic": topic, **message}), text=True)
