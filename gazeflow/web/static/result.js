@@ -5,7 +5,7 @@ import { $, circle, fillTable, line, screenMap } from "./dom.js";
 const SPREADS = {
   accuracy: "Accuracy",
   precision_rms: "Precision, RMS",
-  unsmoothed_rms: "  before smoothing",
+  unsmoothed_rms: "RMS, unsmoothed",
   precision_sd: "Precision, SD",
 };
 
