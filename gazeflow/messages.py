@@ -90,6 +90,18 @@ class Gaze(Struct, frozen=True, kw_only=True):
     raw_y_deg: float | None = None
 
 
+class Pupil(Struct, frozen=True):
+    """In the eye camera's image. A blink has no centre or radius."""
+
+    state: Literal["ok", "blink"]
+    x_px: float | None = None
+    y_px: float | None = None
+    radius_px: float | None = None
+    mean_radius_px: float | None = None  # a moving average
+    moved_px: float | None = None  # since the last centre
+    confidence: float = 0.0  # the share of the edge that lies on the circle
+
+
 class Blink(Struct, frozen=True):
     phase: Phase
     start: float  # seconds, on the clock of `t`

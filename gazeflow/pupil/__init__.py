@@ -1,0 +1,1 @@
+"""The pupil in close-ups from an eye camera."""
