@@ -16,7 +16,7 @@ from gazeflow.engine.graph import Graph, Port
 from gazeflow.engine.inline import run_inline
 from gazeflow.engine.node import Tick
 from gazeflow.errors import UserError
-from gazeflow.messages import Eyes, Face, Gaze, Head, Screen
+from gazeflow.messages import Eyes, Face, Gaze, Head, Pupil, Screen
 
 MAX_LABELLED_FRAMES = 30_000
 GAZE_COLUMNS = ("x", "y", "valid", "state", "ear", "calibrated", "confidence", "raw_x", "raw_y")
@@ -35,17 +35,23 @@ def _silent(items: Iterable[T], total: int) -> Iterable[T]:
 
 def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterator[list[Any]]:
     """Yield a header, then a row for each input frame, in order."""
-    ports = [_last_port(graph, Gaze, prefer="gaze"), _last_port(graph, Head | None, prefer="head")]
+    if "pupil" in graph.publish and "gaze" not in graph.publish:
+        parts = [(_last_port(graph, Pupil, prefer="pupil"), "", Pupil.__struct_fields__)]
+    else:
+        parts = [
+            (_last_port(graph, Gaze, prefer="gaze"), "", GAZE_COLUMNS),
+            (_last_port(graph, Head | None, prefer="head"), "head_", HEAD_COLUMNS),
+        ]
+    ports, _, columns = zip(*parts, strict=True)
     listed = ["file", "file_frame"] if stored.entries else []
-    yield ["frame", "t", *GAZE_COLUMNS, *(f"head_{name}" for name in HEAD_COLUMNS), *listed]
+    yield ["frame", "t", *(prefix + name for _, prefix, names in parts for name in names), *listed]
     rows = (
         [
             tick.frame,
             tick.t,
-            *(getattr(gaze, name) for name in GAZE_COLUMNS),
-            *(getattr(head, name, None) for name in HEAD_COLUMNS),
+            *(getattr(v, n, None) for v, names in zip(values, columns, strict=True) for n in names),
         ]
-        for tick, (gaze, head) in _run(graph, stored, ports, progress)
+        for tick, values in _run(graph, stored, ports, progress)
     )
     if not listed:
         yield from rows

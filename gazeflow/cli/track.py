@@ -34,5 +34,6 @@ def command(
     profiles = [
         node.params["profile"] for node in checked.nodes.values() if node.params.get("profile")
     ]
-    how = f"with the profile {profiles[0]}" if profiles else "uncalibrated"
-    click.echo(f"Tracked {count} frames into {output}, {how}.", err=True)
+    how = f", with the profile {profiles[0]}" if profiles else ", uncalibrated"
+    how = how if "gaze" in checked.publish else ""
+    click.echo(f"Tracked {count} frames into {output}{how}.", err=True)
