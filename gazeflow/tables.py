@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -43,7 +44,7 @@ class Table:
 
     def error(self, row: int, problem: str) -> UserError:
         """Return an error that points at the line of `row`."""
-        return _error(self.path, self.lines[row], problem)
+        return line_error(self.path, self.lines[row], problem)
 
 
 def read_table(
@@ -74,13 +75,19 @@ def read_blocks(
     required: Sequence[str] = (),
 ) -> Iterator[Table]:
     """Like `read_table`, in one or more blocks of rows, so that any length fits in memory."""
+    with opened(path) as file:
+        top = list(islice(iter(lambda: file.readline(MAX_LINE_CHARS), ""), HEADER_WITHIN_LINES))
+        parser = _Parser(path, top, text, numbers, required)
+        yield parser.parse(_extend("".join(top[parser.lines_read :]), file))
+        while block := _extend("", file):
+            yield parser.parse(block)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[TextIO]:
     try:
         with path.open(encoding="utf-8-sig") as file:
-            top = list(islice(iter(lambda: file.readline(MAX_LINE_CHARS), ""), HEADER_WITHIN_LINES))
-            parser = _Parser(path, top, text, numbers, required)
-            yield parser.parse(_extend("".join(top[parser.lines_read :]), file))
-            while block := _extend("", file):
-                yield parser.parse(block)
+            yield file
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
@@ -107,7 +114,7 @@ def _extend(block: str, file: TextIO) -> str:
     return "".join(parts)
 
 
-def _error(path: Path, line: int, problem: str) -> UserError:
+def line_error(path: Path, line: int, problem: str) -> UserError:
     return UserError(f"{path}, line {line}: {problem}")
 
 
@@ -148,16 +155,18 @@ class _Parser:
         self.names = _names(top[index], self.separator)
         self.text = [name for name in text if name in self.names]
         self.numbers = [name for name in numbers if name in self.names]
-        self.proven: set[str] = set()  # marks that some cell shows to start decimals
+        self.read_numbers = NumberReader(path, self.separator)
         for name in (*text, *numbers):
             if name in required and name not in self.names:
                 problem = (
                     f"there is no column '{name}' in the header {top[index].strip()[:80]!r}. "
                     f"The table needs a header that names {', '.join(required)}."
                 )
-                raise _error(path, self.lines_read, problem)
+                raise line_error(path, self.lines_read, problem)
             if self.names.count(name) > 1:
-                raise _error(path, self.lines_read, f"two columns are named '{name}'. Rename one.")
+                raise line_error(
+                    path, self.lines_read, f"two columns are named '{name}'. Rename one."
+                )
 
     def parse(self, block: str) -> Table:
         return self._parse_plain(block) or self._parse_any(block)
@@ -196,10 +205,10 @@ class _Parser:
                 "the row has more cells than the header. Quote any cell that holds "
                 f"{self.separator!r}, and write decimals with a point."
             )
-            raise _error(self.path, lines[too_long.arg_true()[0]], problem)
+            raise line_error(self.path, lines[too_long.arg_true()[0]], problem)
         columns = {n: cells.to_series(self.names.index(n)) for n in self.text + self.numbers}
         text = {name: columns[name].str.strip_chars().fill_null("") for name in self.text}
-        numbers = self._numbers({name: columns[name] for name in self.numbers}, lines)
+        numbers = self.read_numbers({name: columns[name] for name in self.numbers}, lines)
 
         kept = np.zeros(len(lines), bool)
         for values in numbers.values():
@@ -241,9 +250,17 @@ class _Parser:
         sound = re.match(rf"(?:{cell}[\n{self.separator}])*+", block)
         line = self.lines_read + 1 + (sound[0].count("\n") if sound else 0)
         problem = 'a quote (") is not closed, or stands inside a cell. Remove it, or double it.'
-        return _error(self.path, line, problem)
+        return line_error(self.path, line, problem)
 
-    def _numbers(
+
+class NumberReader:
+    """Turns one file's cells into numbers, however they are spelled, unless that is ambiguous."""
+
+    def __init__(self, path: Path, separator: str) -> None:
+        self.path, self.separator = path, separator
+        self.proven: set[str] = set()  # marks that some cell shows to start decimals
+
+    def __call__(
         self, columns: dict[str, pl.Series], lines: NDArray[np.int64]
     ) -> dict[str, NDArray[np.float64]]:
         numbers = {}
@@ -262,7 +279,7 @@ class _Parser:
                     f"{name} is {cells[row][:40]!r}, which is not a number. "
                     "Write it like 1234.5, or leave the cell empty."
                 )
-                raise _error(self.path, lines[row], problem)
+                raise line_error(self.path, lines[row], problem)
             numbers[name] = values
         if any_comma or self.separator == ";":
             self._check_marks(columns, lines)
@@ -287,4 +304,4 @@ class _Parser:
                     f"{name} is '{cell}', where '{mark}' may group thousands or start decimals. "
                     f"Write {cell.replace(mark, '')} or {cell}0."
                 )
-                raise _error(self.path, lines[row], problem)
+                raise line_error(self.path, lines[row], problem)

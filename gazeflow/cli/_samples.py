@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 import click
 import msgspec
@@ -10,6 +10,9 @@ from msgspec import inspect
 
 from gazeflow.cli._options import F, Positive, Size
 from gazeflow.errors import UserError
+
+if TYPE_CHECKING:
+    from gazeflow.messages import Screen
 
 T = TypeVar("T")
 
@@ -25,6 +28,16 @@ def screen(*, required: bool) -> Callable[[F], F]:
         return command
 
     return decorate
+
+
+def geometry(options: dict[str, Any]) -> "Screen | None":
+    """Return the screen, if the options describe one."""
+    from gazeflow.messages import Screen
+
+    parts = [options[name] for name in ("screen", "screen_mm", "distance_mm")]
+    if any(parts) and not all(parts):
+        raise UserError("Give --screen, --screen-mm and --distance-mm together.")
+    return Screen.of(*parts) if all(parts) else None
 
 
 def options_for(*classes: Any) -> Callable[[F], F]:

@@ -8,6 +8,7 @@ import polars as pl
 from gazeflow.events.angles import to_degrees
 from gazeflow.events.blinks import BlinkDetector
 from gazeflow.events.ivt import IvtDetector
+from gazeflow.events.motion import FIRST, GAP, MotionFilter
 from gazeflow.events.records import FIXATION_START, SACCADE, SAMPLE, Records
 from gazeflow.events.settings import BlinkSettings, IvtSettings
 from gazeflow.messages import Screen
@@ -22,12 +23,9 @@ def find_events(
     detector, lids = IvtDetector(ivt), BlinkDetector(blink)
     events, blinks = [], []
     for chunk in (chunk for block in blocks for chunk in block.iter_slices(CHUNK_SAMPLES)):
-        samples = np.zeros(len(chunk), SAMPLE)
-        t, x, y = (chunk[name].to_numpy() for name in "txy")
-        samples["t"], samples["x"], samples["y"] = t, x, y
-        samples["x_deg"], samples["y_deg"] = to_degrees(screen, x, y)
+        samples = _records(chunk, screen)
         if "ear" in chunk:
-            samples["shut"], found = lids.push(np.array(t), np.array(chunk["ear"].to_numpy()))
+            samples["shut"], found = lids.push(samples["t"].copy(), np.array(chunk["ear"]))
             blinks.append(found)
         events.append(detector.push(samples))
     kind = pl.when(pl.col("kind") == SACCADE).then(pl.lit("saccade")).otherwise(pl.lit("fixation"))
@@ -49,6 +47,15 @@ def find_events(
     )
 
 
+def find_speeds(samples: pl.DataFrame, screen: Screen, ivt: IvtSettings) -> pl.DataFrame:
+    """Return `t` and `speed_deg_s` as the detector sees them, with NaN after each gap."""
+    steps = MotionFilter(ivt).push(_records(samples, screen))
+    steps = steps[steps["pace"] != GAP]
+    speeds = np.hypot(steps["velocity_x"], steps["velocity_y"])
+    speeds[steps["pace"] == FIRST] = np.nan
+    return pl.DataFrame({"t": steps["t"].copy(), "speed_deg_s": speeds})
+
+
 def fill_gaps(samples: pl.DataFrame, events: pl.DataFrame, longest_s: float) -> pl.DataFrame:
     """Return `t,x,y,interpolated`, with blinks cut out and short gaps bridged by straight lines."""
     blinks = events.filter(kind="blink").select("start", "end")
@@ -60,6 +67,14 @@ def fill_gaps(samples: pl.DataFrame, events: pl.DataFrame, longest_s: float) -> 
         pl.when(short).then(pl.when(~lost).then(pl.col("x", "y")).interpolate_by("t")),
         interpolated=(lost & short).cast(pl.UInt8),
     )
+
+
+def _records(samples: pl.DataFrame, screen: Screen) -> Records:
+    records = np.zeros(len(samples), SAMPLE)
+    t, x, y = (samples[name].to_numpy() for name in "txy")
+    records["t"], records["x"], records["y"] = t, x, y
+    records["x_deg"], records["y_deg"] = to_degrees(screen, x, y)
+    return records
 
 
 def _frame(parts: list[Records]) -> pl.DataFrame:

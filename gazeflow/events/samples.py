@@ -11,7 +11,7 @@ from gazeflow.errors import UserError
 from gazeflow.events.angles import to_fractions
 from gazeflow.events.settings import Layout
 from gazeflow.messages import Screen
-from gazeflow.tables import Table, column_name, read_blocks
+from gazeflow.tables import Table, column_name, line_error, read_blocks
 
 Values = NDArray[np.float64]
 
@@ -81,10 +81,11 @@ def in_time_order(path: Path, blocks: Iterable[pl.DataFrame]) -> Iterator[pl.Dat
         steps_s = np.diff(t)
         if (steps_s < 0).any():
             line = block["line"][int((steps_s < 0).argmax()) + 1 - len(last)]
-            raise UserError(
-                f"{path}, line {line}: the time goes back. Sort the rows by time, and keep trials"
-                " apart: each in its own file, or named in a column `trial` for `analyze`."
+            problem = (
+                "the time goes back. Sort the rows by time, and keep trials apart: each in its"
+                " own file, or named in a column `trial` for `analyze`."
             )
+            raise line_error(path, line, problem)
         if not len(last) and len(steps_s):
             _check_period(path, float(np.median(steps_s)))
         last = t[-1:]

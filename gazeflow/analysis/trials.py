@@ -1,0 +1,101 @@
+"""Split a study's files into trials, each of one subject under one condition."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from gazeflow.analysis.ragged import read_ragged
+from gazeflow.analysis.settings import StudyLayout
+from gazeflow.errors import UserError
+from gazeflow.events.samples import as_fractions, check_place, in_time_order, read_samples
+from gazeflow.messages import Screen
+from gazeflow.tables import column_name, line_error, read_blocks, read_table
+
+NO_CONDITION = "none"
+PUPIL_COLUMNS = ["t", "radius_px", "mean_radius_px"]
+
+
+class Trial(NamedTuple):
+    subject: str
+    condition: str
+    name: str
+    screen: Screen
+    samples: pl.DataFrame  # as `read_samples` gives them
+
+
+class PupilTrace(NamedTuple):
+    name: str
+    samples: pl.DataFrame  # PUPIL_COLUMNS; no radius is a blink
+
+
+def read_study(
+    paths: Sequence[Path], screen: Screen | None, layout: StudyLayout
+) -> Iterator[Trial | PupilTrace]:
+    """A file that names no subject is one of its own, so that nobody is pooled by accident."""
+    for path, name in zip(paths, _names(paths), strict=True):
+        if not layout.ragged_hz and _holds_pupils(path):
+            yield _pupil_trace(path, name)
+        elif screen is None:
+            raise UserError(f"{path} needs --screen, --screen-mm and --distance-mm.")
+        elif layout.ragged_hz:
+            yield from _ragged_trials(path, name, screen, layout, layout.ragged_hz)
+        else:
+            yield from _table_trials(path, name, screen, layout)
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    full = [path.resolve() for path in paths]
+    if len(set(full)) < len(full):
+        twice = next(path for path in full if full.count(path) > 1)
+        raise UserError(f"{twice} is given twice, and would count twice.")
+    if len({path.stem for path in full}) == len(full):
+        return [path.stem for path in full]
+    common = os.path.commonpath(full)
+    return [path.relative_to(common).as_posix() for path in full]
+
+
+def _holds_pupils(path: Path) -> bool:
+    return "mean_radius_px" in next(read_blocks(path, text=["mean_radius_px"])).text
+
+
+def _pupil_trace(path: Path, name: str) -> PupilTrace:
+    table = read_table(path, numbers=PUPIL_COLUMNS, required=PUPIL_COLUMNS)
+    return PupilTrace(name, pl.DataFrame(table.numbers))
+
+
+def _table_trials(path: Path, name: str, screen: Screen, layout: StudyLayout) -> Iterator[Trial]:
+    given = {
+        "subject": layout.subject_column,
+        "condition": layout.condition_column,
+        "trial": layout.trial_column,
+    }
+    columns = {key: column_name(column or key) for key, column in given.items()}
+    table = pl.concat(read_samples(path, screen, layout, list(dict.fromkeys(columns.values()))))
+    for key, column in columns.items():
+        if given[key] and column not in table:
+            raise UserError(f"{path} has no column '{given[key]}', which --{key}-column names.")
+    fallbacks = {"subject": name, "condition": "", "trial": ""}
+    table = table.with_columns(
+        **{key: c if c in table else pl.lit(fallbacks[key]) for key, c in columns.items()}
+    )
+    for (subject, condition, trial), samples in table.group_by(*columns, maintain_order=True):
+        if not subject:
+            raise line_error(path, samples["line"][0], "the subject is empty. Fill it in.")
+        [samples] = in_time_order(path, [samples])
+        yield Trial(subject, condition or NO_CONDITION, trial or name, screen, samples)
+
+
+def _ragged_trials(
+    path: Path, name: str, screen: Screen, layout: StudyLayout, rate_hz: float
+) -> Iterator[Trial]:
+    placed = False
+    for row in read_ragged(path):
+        x, y = as_fractions(row.x, row.y, layout.unit or "px", screen, layout)
+        placed = placed or check_place(path, x, y)
+        samples = pl.DataFrame({"t": np.arange(len(x)) / rate_hz, "x": x, "y": y})
+        condition = row.condition or NO_CONDITION
+        yield Trial(row.subject, condition, f"{name}, line {row.line}", screen, samples)

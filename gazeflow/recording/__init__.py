@@ -1,0 +1,1 @@
+"""Recordings: a folder of plain tables, its replay, and its export."""
