@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from gazeflow import DEFAULT_PORT
+from gazeflow.engine.graph import Graph
 
 Facts = dict[str, str | float | bool | None]
 
@@ -23,6 +24,7 @@ class Host:
     """What runs the node. Offline there is nobody to tell, so this one does nothing."""
 
     port = DEFAULT_PORT
+    graph = Graph({}, {})
 
     def report(self, facts: Facts) -> None: ...
 
@@ -52,3 +54,8 @@ def want_frames(wanted: bool) -> None:
 def graph_port() -> int:
     """Return the port of the node's own graph, to subscribe to it or send it commands."""
     return host.port
+
+
+def own_graph() -> Graph:
+    """Return the graph that the node is part of."""
+    return host.graph

@@ -81,8 +81,9 @@ class Supervisor:
         return [child for child in self._children.values() if not child.spec.on_demand]
 
     def _stop_nodes(self) -> None:
-        for child in self._children.values():
-            child.stop()
+        path = self._graph.path  # these go first, so that a recorder hears their last words
+        for name in sorted(self._children, key=lambda name: name not in path):
+            self._children[name].stop()
 
     def _watch(self, outlet: Outlet) -> None:
         due_s = time.perf_counter() + STATUS_EVERY_S

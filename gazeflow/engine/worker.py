@@ -26,7 +26,7 @@ from gazeflow.errors import UserError, explain
 class Worker(node.Host):
     def __init__(self, job: orders.Job, reports: IO[bytes]) -> None:
         self._job, self._reports, self.port = job, reports, job.graph.port
-        self._spec = job.graph.nodes[job.name]
+        self.graph, self._spec = job.graph, job.graph.nodes[job.name]
         self._board = Board(job.graph, job.memory)
         self._row = self._board.nodes[job.name]
         self._going, self._stopping, self._alarming = Event(), Event(), Lock()
