@@ -96,12 +96,17 @@ def opened(path: Path) -> Iterator[TextIO]:
 
 def write_table(path: Path, table: pl.DataFrame) -> None:
     """Write a CSV whole or not at all."""
+    with replacing(path) as file:
+        inert(table).write_csv(file, float_precision=6)
+
+
+def inert(table: pl.DataFrame) -> pl.DataFrame:
+    """Keep a spreadsheet from running any text as a formula."""
     import polars as pl
 
     text = pl.col(pl.String)
-    inert = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text)
-    with replacing(path) as file:
-        table.with_columns(inert.name.keep()).write_csv(file, float_precision=6)
+    safe = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text)
+    return table.with_columns(safe.name.keep())
 
 
 def _extend(block: str, file: TextIO) -> str:

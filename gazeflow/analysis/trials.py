@@ -13,6 +13,7 @@ from gazeflow.analysis.settings import StudyLayout
 from gazeflow.errors import UserError
 from gazeflow.events.samples import as_fractions, check_place, in_time_order, read_samples
 from gazeflow.messages import Screen
+from gazeflow.recording import folder
 from gazeflow.tables import column_name, line_error, read_blocks, read_table
 
 NO_CONDITION = "none"
@@ -37,7 +38,9 @@ def read_study(
 ) -> Iterator[Trial | PupilTrace]:
     """A file that names no subject is one of its own, so that nobody is pooled by accident."""
     for path, name in zip(paths, _names(paths), strict=True):
-        if not layout.ragged_hz and _holds_pupils(path):
+        if path.is_dir():
+            yield from _recording(path, name, screen)
+        elif not layout.ragged_hz and _holds_pupils(path):
             yield _pupil_trace(path, name)
         elif screen is None:
             raise UserError(f"{path} needs --screen, --screen-mm and --distance-mm.")
@@ -56,6 +59,20 @@ def _names(paths: Sequence[Path]) -> list[str]:
         return [path.stem for path in full]
     common = os.path.commonpath(full)
     return [path.relative_to(common).as_posix() for path in full]
+
+
+def _recording(path: Path, name: str, screen: Screen | None) -> Iterator[Trial | PupilTrace]:
+    manifest, topics = folder.read_manifest(path), folder.topics(path)
+    if not {"gaze", "pupil"}.intersection(topics):
+        raise UserError(f"{path} holds neither gaze nor pupils. Leave it out.")
+    if "pupil" in topics:
+        yield _pupil_trace(folder.table_path(path, "pupil"), name)
+    if "gaze" in topics:
+        if not (screen := screen or manifest.screen):
+            raise UserError(f"{path} needs --screen, --screen-mm and --distance-mm.")
+        labels = manifest.subject or name, manifest.condition or NO_CONDITION
+        for trial in _table_trials(folder.table_path(path, "gaze"), name, screen, StudyLayout()):
+            yield Trial(*labels, name, screen, trial.samples)
 
 
 def _holds_pupils(path: Path) -> bool:

@@ -1,9 +1,12 @@
 import signal
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from gazeflow import DEFAULT_PORT
 from gazeflow.cli import _options
+from gazeflow.errors import UserError
 
 
 @click.command()
@@ -23,18 +26,34 @@ def command(
     """Run a graph, and publish its topics.
 
     GRAPH is a YAML file or a bundled name, such as `webcam`. A video plays at its own pace, and
-    then the run ends.
+    then the run ends. GRAPH may also be a recording's folder, which is replayed.
     """
     from gazeflow.cli._display import StatusDisplay
+    from gazeflow.engine.draft import bundled
     from gazeflow.engine.supervisor import Supervisor
 
+    if graph not in bundled() and Path(graph).is_dir():
+        if source or profile or settings:
+            raise UserError(
+                "A recording replays as it was. Leave out --source, --profile and --set."
+            )
+        from gazeflow.recording.replay import Replay
+
+        replay = Replay(Path(graph))
+        _stop_on_signals(replay.stop)
+        replay.run(port or DEFAULT_PORT, lambda text: click.echo(text, err=True))
+        return
     checked = _options.load_graph(
         graph, settings, source=source, profile=profile, no_profile=no_profile, port=port
     )
     with StatusDisplay() as display:
         supervisor = Supervisor(checked, display.show, display.say)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: supervisor.stop())
+        _stop_on_signals(supervisor.stop)
         status = supervisor.run()
         if status:
             display.sum_up(status)
+
+
+def _stop_on_signals(stop: Callable[[], None]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop())

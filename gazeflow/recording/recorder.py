@@ -1,0 +1,93 @@
+"""One recording of a running graph, from its folder's making to its end."""
+
+import re
+import time
+from collections.abc import Callable
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gazeflow.engine.graph import Graph
+from gazeflow.engine.node import Tick
+from gazeflow.errors import UserError, explain
+from gazeflow.messages import Pixels
+from gazeflow.recording.folder import VERSION, Manifest, write_manifest
+from gazeflow.recording.writer import Scribe, new_folder
+
+if TYPE_CHECKING:
+    from gazeflow.recording.video import VideoWriter
+
+_URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
+
+
+class Recorder:
+    """A failure is told at once and raised only by `close`, so that tracking goes on."""
+
+    def __init__(
+        self, parent: Path, graph: Graph, on_failure: Callable[[str], None], **facts: Any
+    ) -> None:
+        now = datetime.now().astimezone()
+        self._manifest = Manifest(
+            VERSION,
+            gazeflow=version("gazeflow"),
+            started=now.isoformat(),
+            started_t=time.perf_counter(),
+            graph=_describe(graph),
+            **facts,
+        )
+        self.folder, self._on_failure = new_folder(parent, now), on_failure
+        self._failure = ""
+        self._video: VideoWriter | None = None
+        write_manifest(self.folder, self._manifest)
+        self._scribe = Scribe(self.folder, graph.port, self._fail)
+
+    def note(self, name: str, value: Any) -> None:
+        """Bring a field of the manifest up to date."""
+        if not self._failure and getattr(self._manifest, name) != value:
+            setattr(self._manifest, name, value)
+            try:
+                write_manifest(self.folder, self._manifest)
+            except UserError as error:
+                self._fail(error)
+
+    def film(self, tick: Tick, pixels: Pixels) -> None:
+        from gazeflow.recording.video import VideoWriter
+
+        if self._failure:
+            return
+        try:
+            self._video = self._video or VideoWriter(self.folder, tick, pixels)
+            self._video.add(tick, pixels)
+        except OSError as error:
+            self._fail(error)
+
+    def close(self) -> None:
+        self._scribe.close()
+        if self._video:
+            self._video.close()
+        if self._failure:
+            raise UserError(self._failure)
+
+    def _fail(self, error: Exception) -> None:
+        cause = error.strerror if isinstance(error, OSError) else explain(error).rstrip(".")
+        self._failure = f"The recording stopped early: {cause}. {self.folder} holds it up to then."
+        self._on_failure(self._failure)
+
+
+def _describe(graph: Graph) -> dict[str, Any]:
+    """Return the graph as its YAML would have it. Recordings get shared, so passwords go."""
+    nodes = {
+        name: {
+            "type": node.type,
+            "params": {
+                key: _URL_SECRETS.sub("", value)
+                if isinstance(value, str) and "://" in value
+                else value
+                for key, value in node.params.items()
+            },
+            "inputs": {key: ".".join(port) for key, port in node.inputs.items()},
+        }
+        for name, node in graph.nodes.items()
+    }
+    return {"nodes": nodes, "publish": {t: ".".join(port) for t, port in graph.publish.items()}}

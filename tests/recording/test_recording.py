@@ -1,0 +1,118 @@
+"""Record a real run, then use the recording in each way."""
+
+import sys
+
+import footage
+import polars as pl
+import psutil
+import pytest
+from closeups import closeup
+from running import gazeflow, refusal, running
+
+from gazeflow.capture.video import Video
+from gazeflow.engine.graph import Graph, NodeSpec
+from gazeflow.messages import Screen
+from gazeflow.recording import folder
+from gazeflow.recording.recorder import Recorder
+from gazeflow.wire import spare_port
+
+TIMES = "t", "start", "end"
+
+
+@pytest.fixture(scope="module")
+def recorded(clip, tmp_path_factory):
+    root = tmp_path_factory.mktemp("recorded")
+    with running("record", "--source", clip, "--set", "record.subject=007", cwd=root) as run:
+        heard = run.to_end()
+    [path] = (root / "recordings").iterdir()
+    return path, heard
+
+
+@pytest.fixture
+def filming(tmp_path):
+    """A light graph that runs for 20 s."""
+    clip = footage.write_video(tmp_path / "eye.mp4", [closeup()[160:280, 220:380].copy()] * 600)
+    (tmp_path / "graph.yaml").write_text(
+        "include: pupil\nnodes:\n"
+        "  record: {type: record, params: {folder: out, video: true}, inputs: {frame: capture}}"
+    )
+    with running(tmp_path / "graph.yaml", "--source", clip) as run:
+        yield run, run.node("record", lambda node: node["frames"] > 30)
+
+
+def without(message, *names):
+    return {name: value for name, value in message.items() if name not in ("arrived", *names)}
+
+
+def test_every_message_the_graph_and_the_screen_are_kept_but_no_video(recorded):
+    path, heard = recorded
+    assert {"gaze", "head", "fixation", "status"} <= set(folder.topics(path)) == set(heard)
+    for topic in set(heard) - {"status"}:
+        assert list(folder.read_messages(path, topic)) == [without(m) for m in heard[topic]]
+    manifest = folder.read_manifest(path)
+    assert (manifest.subject, manifest.screen) == ("007", Screen())
+    assert manifest.graph["nodes"]["ivt"]["inputs"] == {"gaze": "blink.gaze"}
+    assert not (path / "video").exists()
+
+
+def test_a_replay_says_the_same_on_the_present_clock(recorded):
+    path, heard = recorded
+    with running(path) as run:
+        again = run.to_end()
+    shift_s = again["gaze"][0]["t"] - heard["gaze"][0]["t"]
+    for topic in set(heard) - {"status"}:
+        for old, new in zip(heard[topic], again[topic], strict=True):
+            assert without(new, *TIMES) == without(old, *TIMES)
+            assert all(abs(new[k] - old[k] - shift_s) < 1e-6 for k in TIMES if old.get(k))
+            assert heard["gaze"][-1]["arrived"] < new["t"] <= new["arrived"]
+    assert again["status"][-1]["running"] is False
+
+
+def test_analyze_finds_the_events_that_were_published(recorded, tmp_path):
+    path, heard = recorded
+    gazeflow("analyze", path, "-o", tmp_path, "--show", 0)
+    events = pl.read_csv(tmp_path / "events.csv", schema_overrides={"subject": pl.String})
+    ends = [message["end"] for message in heard["fixation"] if message["phase"] == "end"]
+    assert events.filter(kind="fixation")["end"].to_list() == pytest.approx(ends, abs=1e-6)
+    assert set(events["subject"]) == {"007"}
+
+
+def test_the_folder_above_a_recording_gets_a_hint(recorded):
+    assert f"Did you mean {recorded[0]}?" in refusal("run", recorded[0].parent)
+
+
+def test_a_killed_recorder_leaves_a_sound_recording_and_begins_another(filming, tmp_path):
+    run, node = filming
+    psutil.Process(node["pid"]).kill()
+    later = run.node("record", lambda n: n["restarts"] and n["info"] != node["info"])
+    first, second = sorted((tmp_path / "out").iterdir())
+    assert later["info"]["folder"] == str(second)
+    frames = [message["frame"] for message in folder.read_messages(first, "pupil")]
+    assert len(frames) >= 30
+    assert frames == [message["frame"] for message in run.heard["pupil"]][: len(frames)]
+    video = Video(str(first / folder.VIDEO))
+    times = pl.read_csv(first / folder.VIDEO_TIMES)["t"]
+    assert video.size == "160x120"
+    assert len(times) >= node["frames"]
+    assert list(video)[: len(times)] == pytest.approx(list(times - times[0]), abs=0.001)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_a_full_disk_tears_no_row_and_stops_no_tracking(filming, tmp_path):
+    run, node = filming
+    [path] = (tmp_path / "out").iterdir()
+    limit = (path / "pupil.csv").stat().st_size + 2001
+    psutil.Process(node["pid"]).rlimit(psutil.RLIMIT_FSIZE, (limit, limit))
+    run.node("record", lambda node: "stopped early" in node["info"].get("error", ""))
+    assert run.next("pupil")["state"] == "ok"
+    run.process.terminate()
+    run.to_end(code=1)
+    assert (path / "pupil.csv").read_text().endswith(",\n")
+
+
+def test_a_cameras_password_is_not_recorded(tmp_path):
+    source = NodeSpec("capture", "", {"source": "rtsp://me:secret@camera/eye?key=secret"}, {})
+    recorder = Recorder(tmp_path, Graph({"capture": source}, {}, spare_port()), print)
+    recorder.close()
+    params = folder.read_manifest(recorder.folder).graph["nodes"]["capture"]["params"]
+    assert params == {"source": "rtsp://camera/eye"}
