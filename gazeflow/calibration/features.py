@@ -15,6 +15,7 @@ from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
 from gazeflow.vision.network import Sight
 
 GEOMETRY = 8  # the leading features: the ray's x and y, and the posture
+FEATURES = GEOMETRY + 2 * (240 + 2048 + 64)  # then for each eye: texture, activations, embedding
 
 _RAY_MM = 170
 _POSTURE_GAINS = (0.25, 0.14, 0.2, 0.5, 0.5, 0.25)

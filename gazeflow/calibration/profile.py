@@ -11,16 +11,18 @@ import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
+from gazeflow.calibration.features import FEATURES
 from gazeflow.calibration.fitting import Profile, Sample, fit, thinned
 from gazeflow.calibration.mapping import Mapping
 from gazeflow.errors import UserError
-from gazeflow.messages import Eyes, Face, Head, Screen
+from gazeflow.messages import Eyes, Face, Floats, Head, Screen
 from gazeflow.storage import replacing
 from gazeflow.vision import network
 
-__all__ = ["Profile", "Sample", "load", "load_samples", "save"]
+__all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save"]
 
 VERSION = 1  # raise it when the features change, too
+_FIT = {"weights": (4, FEATURES), "offsets": (4,), "postures": (2, 6)}
 
 
 def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
@@ -45,12 +47,12 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
 
 def load(path: Path) -> Profile:
     """A profile from an older gazeflow or another network is fitted anew. The file stays."""
-    with _archive(path) as arrays:
+    with archive(path) as arrays:
         screen = msgspec.json.decode(arrays["screen"].item(), type=Screen)
         made_by = int(arrays["gazeflow_profile_version"]), int(arrays["network_crc32"])
         if made_by == (VERSION, zlib.crc32(network.bundled())):
-            mapping = Mapping(*(arrays[name] for name in Mapping._fields))
-            return Profile(screen, mapping, arrays["postures"])
+            weights, offsets, postures = (_checked(arrays[n], shape) for n, shape in _FIT.items())
+            return Profile(screen, Mapping(weights, offsets), postures)
         if samples := _samples(arrays):
             return fit(samples, screen)
     raise UserError(
@@ -60,8 +62,14 @@ def load(path: Path) -> Profile:
 
 
 def load_samples(path: Path) -> list[Sample]:
-    with _archive(path) as arrays:
+    with archive(path) as arrays:
         return _samples(arrays)
+
+
+def _checked(values: Floats, shape: tuple[int, ...]) -> Floats:
+    if values.shape != shape or not np.isfinite(values).all():
+        raise ValueError
+    return values
 
 
 def _samples(arrays: Any) -> list[Sample]:
@@ -74,7 +82,7 @@ def _samples(arrays: Any) -> list[Sample]:
 
 
 @contextmanager
-def _archive(path: Path) -> Iterator[Any]:
+def archive(path: Path) -> Iterator[Any]:
     advice = "Make one with `gazeflow calibrate`."
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
