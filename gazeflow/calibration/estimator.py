@@ -22,16 +22,16 @@ class Estimator:
         self._screen = profile.screen if profile else Screen()
 
     def __call__(
-        self, eyes: Eyes | None, head: Head | None, correct: Correction | None = None
+        self, eyes: Eyes | None, head: Head | None, correct: Correction = lambda x, y: (x, y)
     ) -> Estimate:
-        """`correct` may move a calibrated point, before it is drawn on to the screen."""
+        """`correct` may move the point, before a calibrated one is drawn on to the screen."""
         screen, profile = self._screen, self._profile
         if eyes is None or head is None:
             return Estimate(screen, calibrated=profile is not None)
         sight = self._network(eyes.patches, head)
         if profile is None:
             x_mm, y_mm = on_plane_mm(sight, head)
-            x, y = 0.5 + x_mm / screen.width_mm, y_mm / screen.height_mm
+            x, y = correct(0.5 + x_mm / screen.width_mm, y_mm / screen.height_mm)
             confidence = _confidence(sight.doubt_deg, _UNCALIBRATED_DEG)
             return Estimate(screen, False, x, y, eyes.ear, confidence)
         x, y, rough_x, rough_y = profile.mapping(features(eyes, head, sight))
@@ -42,7 +42,7 @@ class Estimator:
             _DOUBT_PER_SCREEN_DEG * math.hypot(x - rough_x, y - rough_y),
             _DOUBT_PER_POSTURE_DEG * beyond,
         )
-        x, y = onto_screen(screen, *(correct(x, y) if correct else (x, y)))
+        x, y = onto_screen(screen, *correct(x, y))
         return Estimate(screen, True, x, y, eyes.ear, confidence)
 
 

@@ -14,7 +14,7 @@ from gazeflow.vision.network import GazeNetwork
 MAX_SAMPLES = 1500  # the cost of a fit grows with the cube
 MIN_TARGETS = 4
 MIN_SPREAD = 0.03  # of the screen: the targets' standard deviation in their narrowest direction
-_SHUT_SHARE = 0.5  # of the usual eye aspect ratio
+_SHUT_SHARE = 0.6  # of the usual eye aspect ratio
 
 
 class Sample(NamedTuple):

@@ -18,7 +18,7 @@ Doubles = NDArray[np.float64]
 RIDGE, RIDGE_PER_SAMPLE = 0.003, 0.0002
 ROUGH_RIDGE_PER_SAMPLE = 0.003
 CROSS_GAIN = 0.1  # on the ray's y in the screen's x, and the other way round
-TOLERANCE, MIN_TOLERANCE = 1.4, 0.05  # for a miss: in median misses, and as a share of the screen
+TOLERANCE, MIN_TOLERANCE = 1.4, 0.12  # for a miss: in median misses, and as a share of the screen
 
 
 class Mapping(NamedTuple):

@@ -15,18 +15,20 @@ from gazeflow.calibration.features import FEATURES
 from gazeflow.calibration.fitting import Profile, Sample, fit, thinned
 from gazeflow.calibration.mapping import Mapping
 from gazeflow.errors import UserError
-from gazeflow.messages import Eyes, Face, Floats, Head, Screen
+from gazeflow.messages import Camera, Eyes, Face, Floats, Head, Screen
 from gazeflow.storage import replacing
 from gazeflow.vision import network
+from gazeflow.vision.eyes import EyeReader
 
 __all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save"]
 
 VERSION = 1  # raise it when the features change, too
+_EYES = ("iris_px", "lids_px", "ear", "patches", "crops")
 _FIT = {"weights": (4, FEATURES), "offsets": (4,), "postures": (2, 6)}
 
 
 def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
-    """The samples go in too, for a later network. Without them, the file holds no pictures."""
+    """The samples go in too, for a later network."""
     samples = thinned(samples)
     arrays: dict[str, Any] = {
         "gazeflow_profile_version": VERSION,
@@ -39,7 +41,7 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
         "image_px": [sample.face.image_px for sample in samples],
         "mesh_px": [sample.face.points_px for sample in samples],
     }
-    for name in Eyes.__struct_fields__:
+    for name in _EYES:
         arrays[name] = [getattr(sample.eyes, name) for sample in samples]
     with replacing(path, private=True) as file:
         np.savez(file, **arrays)
@@ -62,6 +64,7 @@ def load(path: Path) -> Profile:
 
 
 def load_samples(path: Path) -> list[Sample]:
+    """Return none for a profile whose pictures were stripped."""
     with archive(path) as arrays:
         return _samples(arrays)
 
@@ -73,12 +76,16 @@ def _checked(values: Floats, shape: tuple[int, ...]) -> Floats:
 
 
 def _samples(arrays: Any) -> list[Sample]:
-    faces = zip(arrays["mesh_px"], map(tuple, arrays["image_px"].tolist()), strict=True)
-    eyes = zip(*(arrays[name] for name in Eyes.__struct_fields__), strict=True)
-    rows = zip(faces, arrays["heads"].tolist(), eyes, arrays["targets"].tolist(), strict=True)
-    return [
-        Sample(Face(*face), Head(*head), Eyes(*both), (x, y)) for face, head, both, (x, y) in rows
-    ]
+    if "patches" not in arrays:
+        return []
+    reader, samples = EyeReader(), []
+    plain = [arrays[name].tolist() for name in ("image_px", "heads", "targets")]
+    rows = zip(*plain, *(arrays[name] for name in ("mesh_px", *_EYES)), strict=True)
+    for size_px, head, (x, y), mesh_px, iris_px, lids_px, ear, patches, crops in rows:
+        activations = reader.activations(crops)
+        eyes = Eyes(iris_px, lids_px, float(ear), patches, crops, activations, Camera(*size_px))
+        samples.append(Sample(Face(mesh_px, tuple(size_px)), Head(*head), eyes, (x, y)))
+    return samples
 
 
 @contextmanager

@@ -61,6 +61,10 @@ class EyeReader:
             activations=np.array([eye.activations for eye in eyes]),
         )
 
+    def activations(self, crops: Pixels) -> Floats:
+        """Return the activations of stored crops."""
+        return np.array([self._model(rgb(crop))[-1] for crop in crops])
+
     def _read(self, image: Pixels, box: Box) -> _Eye:
         to_image = box.to_image(CROP_SIDE, CROP_SIDE)
         crop = cut(image, to_image, CROP_SIDE, CROP_SIDE)
