@@ -15,10 +15,13 @@ from gazeflow.messages import Floats
 Doubles = NDArray[np.float64]
 
 # More frames of one sitting say little that is new, so the penalty grows with their number.
-RIDGE, RIDGE_PER_SAMPLE = 0.003, 0.0002
+RIDGE, RIDGE_PER_SAMPLE = 0.001, 0.0005
 ROUGH_RIDGE_PER_SAMPLE = 0.003
 CROSS_GAIN = 0.1  # on the ray's y in the screen's x, and the other way round
-TOLERANCE, MIN_TOLERANCE = 1.4, 0.12  # for a miss: in median misses, and as a share of the screen
+# A label is wrong if it is missed by this many median misses, and by this share of the screen.
+WRONG_MEDIANS, WRONG_SHARE = 5.0, 0.16
+
+_RAY_GAINS = np.array([(1, CROSS_GAIN), (CROSS_GAIN, 1)])
 
 
 class Mapping(NamedTuple):
@@ -32,7 +35,7 @@ class Mapping(NamedTuple):
         mean, centre = trust @ features / trust.sum(), trust @ targets / trust.sum()
         weights = np.zeros((4, features.shape[1]), np.float32)
         weights[:2] = _fine(features - mean.astype(np.float32), targets - centre, trust)
-        weights[2:, :GEOMETRY] = rough.T
+        weights[2:, :GEOMETRY] = rough
         return cls(weights, (np.tile(centre, 2) - weights @ mean).astype(np.float32))
 
     def __call__(self, features: Floats) -> tuple[float, float, float, float]:
@@ -41,14 +44,17 @@ class Mapping(NamedTuple):
 
 
 def _rough(geometry: Doubles, targets: Doubles) -> tuple[Doubles, Doubles]:
-    """Return weights under the Geman-McClure loss, and each sample's trust, whose mean is 1."""
+    """Return weights under Tukey's biweight loss, and each sample's trust, whose mean is 1."""
+    gains = np.hstack([_RAY_GAINS, np.ones((2, GEOMETRY - 2))])
+    penalties = ROUGH_RIDGE_PER_SAMPLE * len(targets) * np.eye(GEOMETRY) / gains[:, None] ** 2
     trust = np.ones(len(targets))
     for _ in range(10):
         x, y = (values - trust @ values / len(trust) for values in (geometry, targets))
-        penalty = ROUGH_RIDGE_PER_SAMPLE * len(trust) * np.eye(GEOMETRY)
-        weights = np.linalg.solve((x.T * trust) @ x + penalty, (x.T * trust) @ y)
-        misses = np.linalg.norm(y - x @ weights, axis=1)
-        trust = (1 + (misses / max(TOLERANCE * np.median(misses), MIN_TOLERANCE)) ** 2) ** -2
+        moments = (y.T * trust) @ x
+        weights = np.linalg.solve((x.T * trust) @ x + penalties, moments[..., None])[..., 0]
+        misses = np.abs(y - x @ weights.T)
+        misses /= np.maximum(WRONG_MEDIANS * np.median(misses, axis=0), WRONG_SHARE)
+        trust = np.maximum(1 - np.vecdot(misses, misses), 0.01) ** 2
         trust /= trust.mean()
     return weights.astype(float), trust
 
@@ -58,8 +64,8 @@ def _fine(features: Floats, targets: Doubles, trust: Doubles) -> Doubles:
     ray, rest = features[:, :2], features[:, 2:]
     shared = rest @ rest.T + np.diag((RIDGE + RIDGE_PER_SAMPLE * len(trust)) / trust)
     rows = []
-    for axis, gains in enumerate([(1, CROSS_GAIN), (CROSS_GAIN, 1)]):
-        leaning = ray * np.square(gains)
+    for axis, gains in enumerate(_RAY_GAINS):
+        leaning = ray * gains**2
         dual = np.linalg.solve(shared + leaning @ ray.T, targets[:, axis])
         rows.append(np.concatenate([dual @ leaning, dual.astype(np.float32) @ rest]))
     return np.array(rows)
