@@ -13,10 +13,10 @@ COMMAND = (sys.executable, "-P", "-m", "gazeflow")
 _POLL_S = 0.2
 
 
-def failure(stderr: bytes) -> UserError:
+def failure(stderr: bytes, unexplained: str = "The graph has ended.") -> UserError:
     """Return the message with which a command failed."""
     _, failed, cause = f"\n{stderr.decode(errors='replace')}".rpartition("\nError: ")
-    return UserError(cause.strip() if failed else "The graph has ended.")
+    return UserError(cause.strip() if failed else unexplained)
 
 
 def answers(port: int) -> bool:

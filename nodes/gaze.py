@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from gazeflow.calibration import notes
 from gazeflow.calibration.drift import Drift
@@ -37,14 +36,12 @@ class GazeEstimate:
         self._drift = Drift(shift)
 
     def process(self, tick: Tick, eyes: Eyes | None, head: Head | None) -> Estimate:
-        estimate = self._estimate(eyes, head)
-        if not (eyes and head) or estimate.x is None or estimate.y is None:
-            return estimate
-        if eyes.camera != self._camera:
+        if eyes and eyes.camera != self._camera:
             self._camera = eyes.camera
             report(warning=notes.camera_warning(self._notes.camera, eyes.camera))
-        x, y = self._drift(tick.t, estimate.x, estimate.y, head)
-        return replace(estimate, x=x, y=y)
+        if head is None:
+            return self._estimate(None, None)
+        return self._estimate(eyes, head, lambda x, y: self._drift(tick.t, x, y, head))
 
     def on_load_profile(self, profile: Path | None) -> None:
         self._load(profile)

@@ -3,6 +3,7 @@ import shutil
 import footage
 import pytest
 import toys
+from running import DEMO, gazeflow
 
 from gazeflow.vision import weights
 
@@ -20,6 +21,13 @@ def clip(tmp_path_factory):
     """Two seconds of a face that sways."""
     folder = tmp_path_factory.mktemp("vidéo clips")
     return footage.write_video(folder / "take 1.mp4", footage.swaying(60))
+
+
+@pytest.fixture(scope="session")
+def demo_profile(tmp_path_factory):
+    path = tmp_path_factory.mktemp("profiles") / "demo.profile"
+    gazeflow("calibrate", "--from", DEMO / "calibration.csv", "--screen=1920x1080", "-o", path)
+    return path
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from gazeflow.calibration.drift import Point
 from gazeflow.calibration.profile import Sample
 from gazeflow.messages import Eyes, Face, Gaze, Head
 
-MAX_SAMPLES = 600  # neighbouring frames say much the same
 MAX_FRAMES = 6000
 MIN_DOT_FRAMES = 4
 REACTION_S = 0.25  # no eye is on a new dot sooner
@@ -88,8 +87,7 @@ class Session:
         pairs = [(s, dot) for dot, frames in self._dots.items() if dot not in bad for s in frames]
         for frames, path in self._paths:
             pairs += zip(frames, map(tuple, _along(path, frames, lag_s).tolist()), strict=True)
-        chosen = np.linspace(0, len(pairs) - 1, min(len(pairs), MAX_SAMPLES)).round().astype(int)
-        return [pairs[n][0].at(pairs[n][1]) for n in chosen]
+        return [seen.at(target) for seen, target in pairs]
 
 
 def _clear(frames: Sequence[Seen]) -> list[Seen]:

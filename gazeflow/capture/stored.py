@@ -106,7 +106,10 @@ def _folder_entries(folder: Path) -> list[Entry]:
     files = [path for path in folder.iterdir() if path.name[0] != "." and path.is_file()]
     images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     if not images:
-        raise UserError(f"{folder} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))}).")
+        raise UserError(
+            f"{folder} holds no images ({', '.join(sorted(IMAGE_SUFFIXES))}). To track a folder of"
+            " videos, give a folder after -o."
+        )
     return [Entry(path.name, path) for path in sorted(images, key=by_number)]
 
 

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from statistics import median
 
 import psutil
@@ -14,6 +15,7 @@ from gazeflow import wire
 
 COMMAND = [sys.executable, "-P", "-m", "gazeflow"]
 PATIENCE_S = 90
+DEMO = Path(__file__).parents[2] / "graphs" / "demo"
 
 
 def gazeflow(*arguments, check=True, **options):
