@@ -36,11 +36,11 @@ class GazeEstimate:
         self._drift = Drift(shift)
 
     def process(self, tick: Tick, eyes: Eyes | None, head: Head | None) -> Estimate:
-        if eyes and eyes.camera != self._camera:
+        if not (eyes and head):
+            return self._estimate(None, None)
+        if eyes.camera != self._camera:
             self._camera = eyes.camera
             report(warning=notes.camera_warning(self._notes.camera, eyes.camera))
-        if head is None:
-            return self._estimate(None, None)
         return self._estimate(eyes, head, lambda x, y: self._drift(tick.t, x, y, head))
 
     def on_load_profile(self, profile: Path | None) -> None:

@@ -47,7 +47,7 @@ def test_a_cluster_finishes_when_a_worker_is_killed(study, tmp_path):
     quiet = "--no-dashboard", "--dashboard-address=127.0.0.1:0"
     worker = [*dask, "worker", address, "--host=127.0.0.1", "--nthreads=1", "--no-nanny", *quiet]
     scheduler = [*dask, "scheduler", "--host=127.0.0.1", f"--port={address.split(':')[-1]}", *quiet]
-    track = [*COMMAND, ended, "track", study, "-o", tmp_path / "out", "--scheduler", address]
+    track = [*COMMAND, "track", study, "-o", tmp_path / "out", "--scheduler", address]
     with ExitStack() as stack:
         started = []
         for command in (scheduler, worker, worker, track):
