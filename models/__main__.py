@@ -12,7 +12,7 @@ from gazeflow.storage import replacing
 
 from .samples import FIRST_UNSEEN_SEED, Samples, render_person
 
-PEOPLE, STEPS = 3600, 36_000
+PEOPLE, STEPS = 3600, 22_000
 
 
 @click.command()

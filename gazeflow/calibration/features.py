@@ -17,9 +17,9 @@ from gazeflow.vision.network import Sight
 GEOMETRY = 8  # the leading features: the ray's x and y, and the posture
 FEATURES = GEOMETRY + 2 * (240 + 2048 + 64)  # then for each eye: texture, activations, embedding
 
-_RAY_MM = 170
+_RAY_MM = 140
 _POSTURE_GAINS = (0.25, 0.14, 0.2, 0.5, 0.5, 0.25)
-_TEXTURE_GAIN, _ACTIVATION_GAIN, _EMBEDDING_GAIN = 0.63, 0.8, 0.2
+_TEXTURE_GAIN, _ACTIVATION_GAIN, _EMBEDDING_GAIN = 0.55, 0.8, 0.8
 _LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 8)
 _RED = 2  # coated lenses glare least in it
 

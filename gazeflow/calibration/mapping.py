@@ -15,7 +15,7 @@ from gazeflow.messages import Floats
 Doubles = NDArray[np.float64]
 
 # More frames of one sitting say little that is new, so the penalty grows with their number.
-RIDGE, RIDGE_PER_SAMPLE = 0.001, 0.0005
+RIDGE, RIDGE_PER_SAMPLE = 0.001, 0.0007
 ROUGH_RIDGE_PER_SAMPLE = 0.003
 CROSS_GAIN = 0.1  # on the ray's y in the screen's x, and the other way round
 # A label is wrong if it is missed by this many median misses, and by this share of the screen.
