@@ -1,6 +1,8 @@
+import os
 import signal
 from collections.abc import Callable
 from pathlib import Path
+from threading import Thread
 
 import click
 
@@ -15,6 +17,7 @@ from gazeflow.errors import UserError
 @_options.profile
 @_options.settings
 @_options.port
+@click.option("--tethered", is_flag=True, help="Stop when standard input closes.")
 def command(
     graph: str,
     source: str | None,
@@ -22,6 +25,7 @@ def command(
     no_profile: bool,
     settings: tuple[str, ...],
     port: int | None,
+    tethered: bool,
 ) -> None:
     """Run a graph, and publish its topics.
 
@@ -40,7 +44,7 @@ def command(
         from gazeflow.recording.replay import Replay
 
         replay = Replay(Path(graph))
-        _stop_on_signals(replay.stop)
+        _arrange_end(replay.stop, tethered)
         replay.run(port or DEFAULT_PORT, lambda text: click.echo(text, err=True))
         return
     checked = _options.load_graph(
@@ -48,12 +52,20 @@ def command(
     )
     with StatusDisplay() as display:
         supervisor = Supervisor(checked, display.show, display.say)
-        _stop_on_signals(supervisor.stop)
+        _arrange_end(supervisor.stop, tethered)
         status = supervisor.run()
         if status:
             display.sum_up(status)
 
 
-def _stop_on_signals(stop: Callable[[], None]) -> None:
+def _arrange_end(stop: Callable[[], None], tethered: bool) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop())
+    if tethered:
+        Thread(target=_at_end_of_input, args=(stop,), daemon=True).start()
+
+
+def _at_end_of_input(then: Callable[[], None]) -> None:
+    while os.read(0, 1024):
+        pass
+    then()
