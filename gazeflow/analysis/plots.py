@@ -127,7 +127,7 @@ def _shade(axes: Axes, spans: list[Any], colour: str, label: str = "") -> None:
 def _draw_screen(axes: Axes, screen: Screen, backdrop: Backdrop) -> None:
     if backdrop.stimulus is not None:
         small = cv2.resize(backdrop.stimulus, STIMULUS_PX, interpolation=cv2.INTER_AREA)
-        axes.imshow(small[..., ::-1], extent=(0, 1, 1, 0))
+        axes.imshow(small[..., ::-1], extent=(0, 1, 1, 0), alpha=0.55)
     axes.add_patch(Rectangle((0, 0), 1, 1, fill=False, edgecolor="0.3"))
     for name, left, top, right, bottom in backdrop.areas:
         box = Rectangle((left, top), right - left, bottom - top, fill=False, ec="#009e73", ls="--")

@@ -26,7 +26,7 @@ GATE_S = 0.5  # a lid that is low but not shut holds back gaze no longer than th
 MAX_LOSS_S = 0.5  # after this long without eyes, they may be another person's
 
 _STATE = layout(
-    "last_t last_ear level_t recent_ear usual_ear open_t start dip_t trough_ear shut_t",
+    "last_t last_ear level_t recent_ear usual_ear start dip_t trough_ear unshut_t",
     "dipping shut announced made",
     recent=MEDIAN,
     usual=MEDIAN,
@@ -77,11 +77,12 @@ def _push(
         if not math.isfinite(ear):
             continue
         share = UNSHUT_SHARE if state.shut else SHUT_SHARE
+        state.unshut_t = t if state.shut else state.unshut_t
         state.shut = ear < (share * state.usual_ear if state.usual.count else settings.shut_ear)
         sinks = state.recent.count and ear < (1 - DIP_SHARE * settings.depth) * state.recent_ear
         if not state.dipping and (sinks or state.shut):
             state.dipping, state.dip_t, state.trough_ear = True, t, ear
-            state.start = max(state.open_t, t - CLOSING_S) if state.recent.count else t
+            state.start = max(state.last_t, t - CLOSING_S) if state.recent.count else t
         if state.dipping:
             _follow_dip(state, settings, t, ear, blinks)
         if not state.dipping:
@@ -96,7 +97,6 @@ def _push(
 def _follow_dip(state: Record, settings: Record, t: float, ear: float, blinks: Records) -> None:
     state.trough_ear = min(state.trough_ear, ear)
     if state.shut:
-        state.shut_t = t
         _announce(state, blinks)
         return
     before = state.recent_ear if state.recent.count else ear
@@ -105,13 +105,11 @@ def _follow_dip(state: Record, settings: Record, t: float, ear: float, blinks: R
     if half_back or ear >= OPEN_SHARE * before:
         if deep:
             _announce(state, blinks)
-        _end_dip(state, t, blinks)
+        _end_dip(state, min(t, max(state.dip_t + GATE_S, state.unshut_t)), blinks)
     elif t - state.dip_t > (settings.longest_s if deep else CLOSING_S):
-        _end_dip(state, max(state.shut_t, state.start), blinks)
-    if not state.dipping:
-        state.open_t = t
-        if ear < (1 - DIP_SHARE * settings.depth) * before:
-            state.recent.count = 0  # the lid has come to rest lower
+        _end_dip(state, max(state.unshut_t, state.start), blinks)
+    if not state.dipping and ear < (1 - DIP_SHARE * settings.depth) * before:
+        state.recent.count = 0  # the lid has come to rest lower
 
 
 @helper
@@ -120,8 +118,6 @@ def _follow_levels(state: Record, t: float, ear: float) -> None:
         state.level_t = t
         state.recent_ear = running_median(state.recent, ear, RECENT_COUNT)
         state.usual_ear = running_median(state.usual, ear, MAX_MEDIAN)
-    if ear >= OPEN_SHARE * state.recent_ear:
-        state.open_t = t
 
 
 @helper

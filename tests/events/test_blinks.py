@@ -43,3 +43,8 @@ def test_eyes_that_stay_shut_are_gated_to_the_end():
     gated_t, blinks = detect([3, 3.1], [1, 0.15])
     np.testing.assert_allclose(blinks, [(3, 8)], atol=0.05)
     assert len(gated_t) > 145
+
+
+def test_a_blink_spans_only_gated_samples_so_overlaps_no_fixation():
+    gated_t, [(start, end)] = detect([3, 3.1, 3.6, 3.7], [1, 0.5, 0.5, 1], rate_hz=100)
+    assert (start, end) == pytest.approx((gated_t.min(), gated_t.max()), abs=0.011)
