@@ -1,4 +1,4 @@
 # The webcam graph, with all that it publishes saved in a new folder under ./recordings.
 include: webcam
 nodes:
-  record: {type: record, inputs: {estimate: gaze, frame: capture}}
+  record: {type: record, inputs: {frame: capture}}

@@ -4,8 +4,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from gazeflow.engine.node import Tick, own_graph, report
-from gazeflow.errors import UserError
-from gazeflow.messages import Estimate, Frame
+from gazeflow.messages import Frame
 from gazeflow.recording.recorder import Recorder
 
 
@@ -19,7 +18,7 @@ class Record:
         ),
         subject: Annotated[str | None, Meta(description="For `gazeflow analyze`.")] = None,
         condition: Annotated[str | None, Meta(description="For `gazeflow analyze`.")] = None,
-        video: Annotated[bool, Meta(description="Also save the input `frame`.")] = False,
+        video: Annotated[bool, Meta(description="Also save the frames.")] = False,
     ) -> None:
         self._video = video
         self._recorder = Recorder(
@@ -31,14 +30,8 @@ class Record:
         )
         report(folder=str(self._recorder.folder))
 
-    def process(
-        self, tick: Tick, estimate: Estimate | None = None, frame: Frame | None = None
-    ) -> None:
-        if estimate:
-            self._recorder.note("screen", estimate.screen)
+    def process(self, tick: Tick, frame: Frame) -> None:
         if self._video:
-            if frame is None:
-                raise UserError("To record video, give the record node the input `frame`.")
             self._recorder.film(tick, frame.pixels)
 
     def close(self) -> None:

@@ -3,21 +3,28 @@
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
+from msgspec import convert
+from msgspec.structs import replace
+
+from gazeflow import wire
 from gazeflow.engine.graph import Graph
 from gazeflow.engine.node import Tick
 from gazeflow.errors import UserError, explain
-from gazeflow.messages import Pixels
+from gazeflow.messages import Pixels, Screen
 from gazeflow.recording.folder import VERSION, Manifest, write_manifest
 from gazeflow.recording.writer import Scribe, new_folder
 
 if TYPE_CHECKING:
     from gazeflow.recording.video import VideoWriter
 
+PROFILE_EVERY_S = 2.0
 _URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
@@ -37,19 +44,12 @@ class Recorder:
             **facts,
         )
         self.folder, self._on_failure = new_folder(parent, now), on_failure
-        self._failure = ""
+        self._failure, self._closed = "", False
         self._video: VideoWriter | None = None
         write_manifest(self.folder, self._manifest)
         self._scribe = Scribe(self.folder, graph.port, self._fail)
-
-    def note(self, name: str, value: Any) -> None:
-        """Bring a field of the manifest up to date."""
-        if not self._failure and getattr(self._manifest, name) != value:
-            setattr(self._manifest, name, value)
-            try:
-                write_manifest(self.folder, self._manifest)
-            except UserError as error:
-                self._fail(error)
+        if any("profile" in node.commands for node in graph.nodes.values()):
+            Thread(target=self._follow_profile, args=(graph.port,), daemon=True).start()
 
     def film(self, tick: Tick, pixels: Pixels) -> None:
         from gazeflow.recording.video import VideoWriter
@@ -63,11 +63,29 @@ class Recorder:
             self._fail(error)
 
     def close(self) -> None:
+        self._closed = True
         self._scribe.close()
         if self._video:
             self._video.close()
         if self._failure:
             raise UserError(self._failure)
+
+    def _follow_profile(self, port: int) -> None:
+        """The person may calibrate or validate while the recording runs."""
+        while not (self._failure or self._closed):
+            with suppress(UserError):  # the gaze node is restarting
+                answer = wire.request(port, "profile")
+                self._note(convert(answer["screen"], Screen), answer["validation"])
+            time.sleep(PROFILE_EVERY_S)
+
+    def _note(self, screen: Screen, validation: dict[str, Any] | None) -> None:
+        manifest = replace(self._manifest, screen=screen, validation=validation)
+        if manifest != self._manifest:
+            self._manifest = manifest
+            try:
+                write_manifest(self.folder, manifest)
+            except UserError as error:
+                self._fail(error)
 
     def _fail(self, error: Exception) -> None:
         cause = error.strerror if isinstance(error, OSError) else explain(error).rstrip(".")
@@ -87,6 +105,7 @@ def _describe(graph: Graph) -> dict[str, Any]:
                 for key, value in node.params.items()
             },
             "inputs": {key: ".".join(port) for key, port in node.inputs.items()},
+            "on_demand": node.on_demand,
         }
         for name, node in graph.nodes.items()
     }

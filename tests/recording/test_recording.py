@@ -1,19 +1,20 @@
 """Record a real run, then use the recording in each way."""
 
 import sys
+from contextlib import closing
 
 import footage
 import polars as pl
 import psutil
 import pytest
 from closeups import closeup
-from running import gazeflow, refusal, running
+from running import gazeflow, refusal, running, wait_for
 
 from gazeflow.capture.video import Video
+from gazeflow.engine.control import Control
 from gazeflow.engine.graph import Graph, NodeSpec
 from gazeflow.messages import Screen
-from gazeflow.recording import folder
-from gazeflow.recording.recorder import Recorder
+from gazeflow.recording import folder, recorder
 from gazeflow.wire import spare_port
 
 TIMES = "t", "start", "end"
@@ -112,7 +113,21 @@ def test_a_full_disk_tears_no_row_and_stops_no_tracking(filming, tmp_path):
 
 def test_a_cameras_password_is_not_recorded(tmp_path):
     source = NodeSpec("capture", "", {"source": "rtsp://me:secret@camera/eye?key=secret"}, {})
-    recorder = Recorder(tmp_path, Graph({"capture": source}, {}, spare_port()), print)
-    recorder.close()
-    params = folder.read_manifest(recorder.folder).graph["nodes"]["capture"]["params"]
+    recording = recorder.Recorder(tmp_path, Graph({"capture": source}, {}, spare_port()), print)
+    recording.close()
+    params = folder.read_manifest(recording.folder).graph["nodes"]["capture"]["params"]
     assert params == {"source": "rtsp://camera/eye"}
+
+
+def test_a_validation_during_the_run_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "PROFILE_EVERY_S", 0.02)
+    graph = Graph({"gaze": NodeSpec("gaze", "", {}, {}, ("profile",))}, {}, spare_port())
+    profile = {"screen": Screen(800, 600), "validation": None}
+    with closing(Control(graph.port, lambda *_: profile)) as control:
+        control.open()
+        with closing(recorder.Recorder(tmp_path, graph, print)) as recording:
+            wait_for(lambda: folder.read_manifest(recording.folder).screen == Screen(800, 600))
+            profile["validation"] = {"targets": 9}
+            assert wait_for(lambda: folder.read_manifest(recording.folder).validation) == {
+                "targets": 9
+            }
