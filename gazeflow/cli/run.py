@@ -44,7 +44,7 @@ def command(
         from gazeflow.recording.replay import Replay
 
         replay = Replay(Path(graph))
-        _stop_on_signals(replay.stop)
+        _arrange_end(replay.stop, tethered)
         replay.run(port or DEFAULT_PORT, lambda text: click.echo(text, err=True))
         return
     checked = _options.load_graph(
@@ -52,20 +52,20 @@ def command(
     )
     with StatusDisplay() as display:
         supervisor = Supervisor(checked, display.show, display.say)
-        _stop_on_signals(supervisor.stop)
-        if tethered:
-            Thread(target=_at_end_of_input, args=(supervisor.stop,), daemon=True).start()
+        _arrange_end(supervisor.stop, tethered)
         status = supervisor.run()
         if status:
             display.sum_up(status)
+
+
+def _arrange_end(stop: Callable[[], None], tethered: bool) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop())
+    if tethered:
+        Thread(target=_at_end_of_input, args=(stop,), daemon=True).start()
 
 
 def _at_end_of_input(then: Callable[[], None]) -> None:
     while os.read(0, 1024):
         pass
     then()
-
-
-def _stop_on_signals(stop: Callable[[], None]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop())
