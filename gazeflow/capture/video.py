@@ -10,6 +10,7 @@ from gazeflow.errors import UserError
 from gazeflow.messages import Camera, Frame, Pixels
 
 MAX_PIXELS = 4096 * 4096
+_SMALL_PIXELS = 1280 * 720
 _FALLBACK_FPS = 30.0
 _TEXT_CODECS = ("ansi", "bint")  # FFmpeg can play a text file as a terminal
 
@@ -39,6 +40,14 @@ def codec(capture: cv2.VideoCapture) -> str:
     return "".join(filter(str.isalnum, code.to_bytes(4, "little").decode("ascii", "ignore")))
 
 
+def _open(name: str) -> cv2.VideoCapture:
+    """For small frames, more threads cost more than they save."""
+    url = f"file:{name}"  # or FFmpeg may take part of the name for a protocol
+    capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, (cv2.CAP_PROP_N_THREADS, 1))
+    area_px = capture.get(cv2.CAP_PROP_FRAME_WIDTH) * capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+    return capture if area_px <= _SMALL_PIXELS else cv2.VideoCapture(url, cv2.CAP_FFMPEG)
+
+
 class Video:
     """Iterating decodes each frame and yields its time from the first; `pixels` converts it."""
 
@@ -46,8 +55,7 @@ class Video:
 
     def __init__(self, name: str, capture: cv2.VideoCapture | None = None) -> None:
         self.name = name
-        # The prefix keeps FFmpeg from taking part of a file's name for a protocol.
-        self._capture = capture or cv2.VideoCapture(f"file:{name}", cv2.CAP_FFMPEG)
+        self._capture = capture or _open(name)
         get = self._capture.get
         check_size(name, get(cv2.CAP_PROP_FRAME_WIDTH), get(cv2.CAP_PROP_FRAME_HEIGHT))
         self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)

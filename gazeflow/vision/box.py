@@ -36,10 +36,6 @@ def cut(
     return cast(Pixels, cv2.warpAffine(image, to_image, (width, height), None, flags, border))
 
 
-def rgb(bgr: Pixels) -> Pixels:
-    return cast(Pixels, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB))
-
-
 def transform(points: Floats, affine: Floats) -> Floats:
     """Map (n, k) points by an (m, k + 1) affine matrix."""
     return cast(Floats, cv2.transform(points[None], affine)[0])

@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeflow.messages import Pixels
 from gazeflow.vision import weights
-from gazeflow.vision.box import Box, cut, rgb, transform
+from gazeflow.vision.box import Box, cut, transform
 from gazeflow.vision.litert import Model
 
 SIDE = 128
@@ -49,7 +49,7 @@ class Detector:
 
     def __call__(self, seen: Pixels, window: Box, min_score: float = 0.5) -> list[Box]:
         """Return an upright box for the mesh around each face in the `view` of a window."""
-        offsets, logits = self._model(rgb(seen))
+        offsets, logits = self._model(seen)
         hits = np.flatnonzero(logits > math.log(min_score / (1 - min_score)))
         hits = hits[np.argsort(-logits[hits], kind="stable")]
         scores = 1 / (1 + np.exp(-logits[hits]))

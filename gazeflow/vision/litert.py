@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
+import cv2
 from ai_edge_litert.interpreter import Interpreter
 from flatbuffers.table import Table
 
@@ -16,9 +16,11 @@ from gazeflow.messages import Floats, Pixels
 class Runner:
     """Write into `inputs[n]()`, and `run`. LiteRT refuses to run while such a view is kept."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, batch: int | None = None) -> None:
         with _stderr_muted():  # LiteRT announces its delegate there, and has no switch for it
             self._interpreter = interpreter = Interpreter(model_content=content, num_threads=1)
+            for tensor in interpreter.get_input_details() if batch else ():
+                interpreter.resize_tensor_input(tensor["index"], [batch, *tensor["shape"][1:]])
             interpreter.allocate_tensors()
         self.inputs, self._outputs = (
             [interpreter.tensor(tensor["index"]) for tensor in tensors]
@@ -35,17 +37,17 @@ class Runner:
 
 
 class Model(Runner):
-    """A model that takes one image, scaled from 0..255 to `low`..1."""
+    """A model that takes RGB from `low` to 1. It is given BGR from 0 to 255."""
 
-    def __init__(self, content: bytes, low: float = 0.0) -> None:
-        super().__init__(content)
-        self._low, self._step = np.float32(low), np.float32((1 - low) / 255)
+    def __init__(self, content: bytes, low: float = 0.0, batch: int | None = None) -> None:
+        super().__init__(content, batch)
+        self._low, self._step = low, (1 - low) / 255
 
-    def __call__(self, image: Pixels) -> list[Floats]:
+    def __call__(self, images: Pixels) -> list[Floats]:
+        rgb = cv2.cvtColor(images.reshape(1, -1, 3), cv2.COLOR_BGR2RGB)
+        # Only a scaling, but OpenCV is still in the cache from the crop, and NumPy's casts are not.
         [view] = self.inputs
-        np.multiply(image, self._step, out=view())
-        if self._low:
-            view()[...] += self._low
+        cv2.addWeighted(rgb, self._step, rgb, 0, self._low, view().reshape(rgb.shape), cv2.CV_32F)
         return self.run()
 
 

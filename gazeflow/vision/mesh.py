@@ -7,7 +7,7 @@ import numpy as np
 
 from gazeflow.messages import Floats, Pixels
 from gazeflow.vision import weights
-from gazeflow.vision.box import Box, cut, rgb, transform
+from gazeflow.vision.box import Box, cut, transform
 from gazeflow.vision.detector import MARGIN
 from gazeflow.vision.litert import Model
 
@@ -28,7 +28,7 @@ class Mesh:
     def __call__(self, image: Pixels, box: Box) -> Fit | None:
         """Fit the face in a box, if there is one."""
         to_image = box.to_image(SIDE, SIDE)
-        points, [logit] = self._model(rgb(cut(image, to_image, SIDE, SIDE)))
+        points, [logit] = self._model(cut(image, to_image, SIDE, SIDE))
         if logit < 0:
             return None
         (a, b, x0), (c, d, y0) = to_image.tolist()
