@@ -110,7 +110,7 @@ def _posture(renderer: Renderer, rng: np.random.Generator) -> Iterator[tuple[obj
         if math.dist(true_mm[:2], seen_mm[:2] * head.z_mm / seen.z_mm) > 15:  # not on the eyes
             return
         axes, nose = view_of(seen)
-        x, y, z = axes @ (scene.monitor.point_mm(look.x, look.y) - true_mm)
+        x, y, z = np.array(axes) @ (scene.monitor.point_mm(look.x, look.y) - true_mm)
         patches = cut_patches(frame, face.points_px)
         yield patches, nose, (-x / z, -y / z), person.skin_tone, bool(person.glasses)
 

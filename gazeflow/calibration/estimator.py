@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from gazeflow.calibration.features import features, on_plane_mm, posture
+from gazeflow.calibration.features import blank_eyes, features, on_plane_mm, posture
 from gazeflow.calibration.fitting import Profile
 from gazeflow.messages import Estimate, Eyes, Head, Screen
 from gazeflow.vision.network import GazeNetwork
@@ -20,6 +20,8 @@ class Estimator:
     def __init__(self, profile: Profile | None) -> None:
         self._profile, self._network = profile, GazeNetwork()
         self._screen = profile.screen if profile else Screen()
+        eyes, head = blank_eyes(), Head(0, 0, 0, 0, 0, 600)
+        features(eyes, head, self._network(eyes.patches, head))
 
     def __call__(
         self, eyes: Eyes | None, head: Head | None, correct: Correction = lambda x, y: (x, y)

@@ -10,6 +10,7 @@ import numpy as np
 
 from gazeflow.messages import Face, Head
 from gazeflow.vision.lens import Lens
+from gazeflow.vision.space import Vector, blend, cross
 
 EYE_DISTANCE_MM = 63.0  # the adult mean; distances are off by as much as a person differs from it
 
@@ -32,8 +33,6 @@ def _means(*groups: tuple[int, ...]) -> np.ndarray:
 
 _MEANS = _means(*_EYES, *_TEMPLES_AND_CHEEKS, *_FOREHEAD_AND_NOSE_BASE)
 
-Vector = tuple[float, float, float]
-
 
 def head_pose(face: Face, lens: Lens) -> Head:
     eye0, eye1, side0, side1, top, bottom = (_MEANS @ face.points_px).tolist()
@@ -51,7 +50,7 @@ def head_pose(face: Face, lens: Lens) -> Head:
         return x + slant_x * z, y + slant_y * z, z - slant_x * x - slant_y * y
 
     across, down = in_camera(side0, side1), in_camera(top, bottom)
-    nose = _cross(down, across)
+    nose = cross(down, across)
     level = (-nose[2], 0.0, nose[0])  # `across`, were the head not rolled
     return Head(
         yaw_deg=math.degrees(math.atan2(nose[0], -nose[2])),
@@ -65,19 +64,19 @@ def head_pose(face: Face, lens: Lens) -> Head:
     )
 
 
-def rotation(head: Head) -> np.ndarray:
-    """Return the matrix that takes the head's axes to the camera's. The nose points along -z."""
+def axes_of(head: Head) -> tuple[Vector, Vector, Vector]:
+    """Return the head's axes in the camera's frame: across, down, and away from the nose."""
     yaw, pitch, roll = map(math.radians, (head.yaw_deg, head.pitch_deg, head.roll_deg))
-    level = np.array([math.cos(yaw), 0.0, math.sin(yaw)])
-    back = (-math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch))
-    down = np.array(_cross(back, level.tolist()))
-    cos, sin = math.cos(roll), math.sin(roll)
-    return np.array([cos * level + sin * down, cos * down - sin * level, back]).T
+    level = math.cos(yaw), 0.0, math.sin(yaw)
+    back = -math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)
+    across = blend((math.cos(roll), level), (math.sin(roll), cross(back, level)))
+    return across, cross(back, across), back
+
+
+def rotation(head: Head) -> np.ndarray:
+    """Return the matrix that takes the head's axes to the camera's."""
+    return np.array(axes_of(head)).T
 
 
 def position_mm(head: Head) -> np.ndarray:
     return np.array([head.x_mm, head.y_mm, head.z_mm], float)
-
-
-def _cross(a: Vector, b: Vector) -> Vector:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]

@@ -10,7 +10,7 @@ from msgspec import to_builtins
 
 from gazeflow.messages import Eyes, Face, Frame, Head
 from gazeflow.vision.advice import advise
-from gazeflow.vision.pose import rotation
+from gazeflow.vision.pose import axes_of
 
 WIDTH_PX = 640
 _WAIT_S = 1.0
@@ -58,6 +58,6 @@ def _describe(
     return preview | {
         "mesh_px": np.round(scale * face.points_px[:, :2].astype(float), 1).tolist(),
         "iris_px": (scale * eyes.iris_px).tolist(),
-        "axes": rotation(head).T.tolist(),
+        "axes": axes_of(head),
         "head": to_builtins(head),
     }

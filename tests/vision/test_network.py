@@ -43,7 +43,7 @@ def test_a_hidden_eye_is_passed_over_and_raises_the_doubt():
 
 def test_a_face_that_looks_into_the_camera_is_frontal_wherever_it_sits():
     axes, nose = view_of(Head(-45, 0, 20, 400, 0, 400))
-    np.testing.assert_allclose(axes @ axes.T, np.eye(3), atol=1e-9)
+    np.testing.assert_allclose(np.inner(axes, axes), np.eye(3), atol=1e-9)
     assert nose == pytest.approx((0, 0), abs=1e-9)
 
 
