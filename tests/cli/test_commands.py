@@ -6,7 +6,7 @@ import sys
 
 import footage
 import pytest
-from running import free_port, gazeflow, refusal, running
+from running import DEMO, free_port, gazeflow, refusal, running
 
 STATES = {"ok", "off_screen"}
 
@@ -107,3 +107,10 @@ def test_help_loads_no_heavy_library():
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "click" in imports
     assert not any(f" {name}\n" in imports for name in ("numpy", "cv2", "zmq", "polars"))
+
+
+def test_the_example_of_a_users_own_node(clip):
+    with running(DEMO.parents[1] / "examples/own_node/graph.yaml", "--source", clip) as run:
+        heard = run.to_end()
+    sides = ["left" if gaze["x"] < 0.4 else "right" for gaze in heard["gaze"]]
+    assert sides and [message["value"] for message in heard["side"]] == sides
