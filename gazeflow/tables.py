@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 100
 MAX_LINE_CHARS = 100_000
-BLOCK_CHARS = 1 << 22
+BLOCK_CHARS = 1 << 21
 MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
 FLAGS = {"valid"}  # columns of numbers that may spell 1 and 0 as words
 TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
