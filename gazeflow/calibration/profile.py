@@ -1,43 +1,38 @@
-"""A person's calibration, and its file, a NumPy archive. docs/calibration.md has the format."""
+"""A person's calibration on disk: a NumPy `.npz` archive. docs/calibration.md has the format."""
 
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from zipfile import BadZipFile
 
 import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
+from gazeflow.calibration.features import FEATURES
+from gazeflow.calibration.fitting import Profile, Sample, fit, thinned
 from gazeflow.calibration.mapping import Mapping
 from gazeflow.errors import UserError
-from gazeflow.messages import Eyes, Face, Floats, Head, Screen
+from gazeflow.messages import Camera, Eyes, Face, Floats, Head, Screen
 from gazeflow.storage import replacing
+from gazeflow.vision import network
+from gazeflow.vision.eyes import EyeReader
 
-VERSION = 1
+__all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save"]
 
-
-class Sample(NamedTuple):
-    """One frame of a person who looks at a known point."""
-
-    face: Face
-    head: Head
-    eyes: Eyes
-    target: tuple[float, float]  # fractions of the screen
-
-
-class Profile(NamedTuple):
-    screen: Screen
-    mapping: Mapping
-    postures: Floats  # (2, 6): the low and high end of what the calibration saw
+VERSION = 1  # raise it when the features change, too
+_EYES = ("iris_px", "lids_px", "ear", "patches", "crops")
+_FIT = {"weights": (4, FEATURES), "offsets": (4,), "postures": (2, 6)}
 
 
 def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
-    """The samples go in too, so that a later model can be fitted without the person."""
+    """The samples go in too, for a later network."""
+    samples = thinned(samples)
     arrays: dict[str, Any] = {
         "gazeflow_profile_version": VERSION,
+        "network_crc32": zlib.crc32(network.bundled()),
         "screen": msgspec.json.encode(profile.screen),
         **profile.mapping._asdict(),
         "postures": profile.postures,
@@ -46,21 +41,51 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
         "image_px": [sample.face.image_px for sample in samples],
         "mesh_px": [sample.face.points_px for sample in samples],
     }
-    for name in ("iris_px", "lids_px", "patches", "crops"):
+    for name in _EYES:
         arrays[name] = [getattr(sample.eyes, name) for sample in samples]
     with replacing(path, private=True) as file:
         np.savez(file, **arrays)
 
 
 def load(path: Path) -> Profile:
+    """A profile from an older gazeflow or another network is fitted anew. The file stays."""
     with archive(path) as arrays:
-        if (version := int(arrays["gazeflow_profile_version"])) > VERSION:
-            raise UserError(
-                f"{path} is a profile of version {version}, from a newer gazeflow. Upgrade."
-            )
         screen = msgspec.json.decode(arrays["screen"].item(), type=Screen)
-        mapping = Mapping(*(arrays[name] for name in Mapping._fields))
-        return Profile(screen, mapping, arrays["postures"])
+        made_by = int(arrays["gazeflow_profile_version"]), int(arrays["network_crc32"])
+        if made_by == (VERSION, zlib.crc32(network.bundled())):
+            weights, offsets, postures = (_checked(arrays[n], shape) for n, shape in _FIT.items())
+            return Profile(screen, Mapping(weights, offsets), postures)
+        if samples := _samples(arrays):
+            return fit(samples, screen)
+    raise UserError(
+        f"{path} was made by another release of gazeflow, and holds no samples to fit again."
+        " Run `gazeflow calibrate`."
+    )
+
+
+def load_samples(path: Path) -> list[Sample]:
+    """Return none for a profile whose pictures were stripped."""
+    with archive(path) as arrays:
+        return _samples(arrays)
+
+
+def _checked(values: Floats, shape: tuple[int, ...]) -> Floats:
+    if values.shape != shape or not np.isfinite(values).all():
+        raise ValueError
+    return values
+
+
+def _samples(arrays: Any) -> list[Sample]:
+    if "patches" not in arrays:
+        return []
+    reader, samples = EyeReader(), []
+    plain = [arrays[name].tolist() for name in ("image_px", "heads", "targets")]
+    rows = zip(*plain, *(arrays[name] for name in ("mesh_px", *_EYES)), strict=True)
+    for size_px, head, (x, y), mesh_px, iris_px, lids_px, ear, patches, crops in rows:
+        activations = reader.activations(crops)
+        eyes = Eyes(iris_px, lids_px, float(ear), patches, crops, activations, Camera(*size_px))
+        samples.append(Sample(Face(mesh_px, tuple(size_px)), Head(*head), eyes, (x, y)))
+    return samples
 
 
 @contextmanager
@@ -68,6 +93,10 @@ def archive(path: Path) -> Iterator[Any]:
     advice = "Make one with `gazeflow calibrate`."
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            if (version := int(arrays["gazeflow_profile_version"])) > VERSION:
+                raise UserError(
+                    f"{path} is a profile of version {version}, from a newer gazeflow. Upgrade."
+                )
             yield arrays
     except OSError as error:
         raise UserError(f"Cannot read the profile {path}: {error.strerror}. {advice}") from error

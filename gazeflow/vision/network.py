@@ -14,31 +14,42 @@ from gazeflow.vision.pose import position_mm, rotation
 MODEL_FILE = "gaze.tflite"
 MIRROR = np.array([(1, 1), (-1, 1)], np.float32)  # on an (x, y), as the second patch is flipped
 CONTRAST_FLOOR = 2.0  # grey levels, so that a blank patch's noise is not blown up
+_APART_SHARE = 0.3
 
 
 class Sight(NamedTuple):
     direction: np.ndarray  # (3,), a unit vector in the camera's frame; z < 0 is towards the screen
-    sigma_deg: tuple[float, float]  # the expected error across and down, after calibration
+    doubt_deg: float  # grows with the error: blur, glare, shut lids, or eyes that disagree
     embedding: Floats  # (2, n), a row an eye
+
+
+def bundled() -> bytes:
+    return (files("gazeflow.models") / MODEL_FILE).read_bytes()
 
 
 class GazeNetwork:
     def __init__(self, content: bytes | None = None) -> None:
         """Run the bundled model, or the TFLite file in `content`."""
-        self._model = Runner(content or (files("gazeflow.models") / MODEL_FILE).read_bytes())
+        self._model = Runner(content or bundled())
 
     def __call__(self, patches: Pixels, head: Head) -> Sight:
         axes, nose = view_of(head)
+        (x, y), doubt, embedding = self.read(patches, nose)
+        direction = np.array([x, y, -1.0]) @ axes / math.hypot(x, y, 1.0)
+        return Sight(direction, math.degrees(doubt), embedding)
+
+    def read(self, patches: Pixels, nose: np.ndarray) -> tuple[list[float], float, Floats]:
+        """Return the gaze and its doubt as tangents in the axes of `view_of`, and the embedding."""
         self._model.inputs[0]()[:] = standardise(patches)
         self._model.inputs[1]()[:] = nose * MIRROR
         gaze, embedding = (output.reshape(2, -1) for output in self._model.run())
         # Each eye gives x, y and the log of their errors. The surer eye counts for more.
         weights = np.exp(-2 * gaze[:, 2:])
         total = weights.sum(axis=0)
-        x, y = ((gaze[:, :2] * MIRROR * weights).sum(axis=0) / total).tolist()
-        direction = np.array([x, y, -1.0]) @ axes / math.hypot(x, y, 1.0)
-        sigma_x, sigma_y = np.degrees(total**-0.5).tolist()
-        return Sight(direction, (sigma_x, sigma_y), embedding)
+        tangents = gaze[:, :2] * MIRROR
+        apart = math.dist(*tangents.tolist())
+        doubt = math.hypot(sum(total**-0.5) / 2, _APART_SHARE * apart)
+        return ((tangents * weights).sum(axis=0) / total).tolist(), doubt, embedding
 
 
 def view_of(head: Head) -> tuple[np.ndarray, np.ndarray]:
