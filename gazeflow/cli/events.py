@@ -44,6 +44,7 @@ def command(
     from gazeflow.messages import Screen
     from gazeflow.storage import refuse_overwriting
     from gazeflow.tables import write_table
+    from gazeflow.threads import ahead
 
     gc.freeze()  # or collecting what the imports made takes a tenth of the run
     refuse_overwriting(output, [source])
@@ -53,7 +54,7 @@ def command(
     settings = _samples.build(IvtSettings, options), _samples.build(BlinkSettings, options)
     blocks = in_time_order(source, read_samples(source, geometry, _samples.build(Layout, options)))
     kept = list(blocks) if filled else []
-    events = find_events(kept or blocks, geometry, *settings)
+    events = find_events(kept or ahead(blocks), geometry, *settings)
     write_table(output, events)
     if filled:
         write_table(filled, fill_gaps(pl.concat(kept), events, fill_s))

@@ -1,20 +1,17 @@
 """Run a graph in this process: lossless, repeatable, and as fast as the frames come."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from gazeflow.engine.catalog import ONLY_OUTPUT
 from gazeflow.engine.graph import Graph, Port
 from gazeflow.engine.node import Tick
 from gazeflow.engine.stage import Stage, fetch_files
 from gazeflow.errors import UserError, explain
+from gazeflow.threads import ahead
 
-T = TypeVar("T")
 Row = tuple[Tick, dict[Port, Any]]
-_BATCH = 4
 
 
 def run_inline(
@@ -28,12 +25,12 @@ def run_inline(
     fetch_files(graph.nodes[name] for name in names)
     source = Port(graph.source, ONLY_OUTPUT)
     with ExitStack() as stack:
-        rows = stack.enter_context(closing(_ahead((t, {source: value}) for t, value in frames)))
+        rows = stack.enter_context(closing(ahead((t, {source: value}) for t, value in frames)))
         for name in names:
             with _blaming(name):
                 stage = stack.enter_context(closing(Stage(graph.nodes[name])))
             steps = _steps(name, stage, graph.nodes[name].inputs, rows)
-            rows = stack.enter_context(closing(_ahead(steps)))
+            rows = stack.enter_context(closing(ahead(steps)))
         for tick, values in rows:
             yield tick, [values[port] for port in ports]
 
@@ -43,15 +40,6 @@ def _steps(name: str, stage: Stage, wires: dict[str, Port], rows: Iterator[Row])
         with _blaming(name):
             outputs = stage.step(tick, {key: values[port] for key, port in wires.items()})
         yield tick, values | {Port(name, port): value for port, value in outputs.items()}
-
-
-def _ahead(items: Iterator[T]) -> Generator[T, None, None]:
-    """Make the next few items in another thread while these are being used."""
-    with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(list, islice(items, _BATCH))
-        while batch := coming.result():
-            coming = thread.submit(list, islice(items, _BATCH))
-            yield from batch
 
 
 @contextmanager
