@@ -31,7 +31,7 @@ class Entrance(Structure):
 class Progress(Structure):
     _fields_ = (
         ("done", c_int64),  # it will never again touch a frame up to this one
-        ("resting", c_int64),  # it is on demand, and takes no frames just now
+        ("resting", c_int64),  # it is off the path, and takes no frames just now
         ("frames", c_int64),
         ("drops", c_int64),
         ("work_s", c_double * HISTORY),

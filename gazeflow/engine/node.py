@@ -47,7 +47,7 @@ def keep(**params: Any) -> None:
 
 
 def want_frames(wanted: bool) -> None:
-    """Let a node that is `on_demand` rest at no cost, or take frames again."""
+    """Let a node that leads to no topic rest at no cost, or take frames again."""
     host.want_frames(wanted)
 
 

@@ -43,7 +43,7 @@ class Worker(node.Host):
         orders.send(self._reports, orders.Keep(params))
 
     def want_frames(self, wanted: bool) -> None:
-        self._row.resting = self._spec.on_demand and not wanted
+        self._row.resting = not wanted and self._job.name not in self._job.graph.path
 
     def run(self, incoming: Iterator[Any]) -> None:
         job, board = self._job, self._board
