@@ -3,7 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gazeflow.engine.node import Tick, own_graph, report
+from gazeflow.engine.node import Tick, own_graph, report, want_frames
 from gazeflow.messages import Frame
 from gazeflow.recording.recorder import Recorder
 
@@ -21,6 +21,7 @@ class Record:
         video: Annotated[bool, Meta(description="Also save the frames.")] = False,
     ) -> None:
         self._video = video
+        want_frames(video)
         self._recorder = Recorder(
             folder,
             own_graph(),

@@ -17,6 +17,7 @@ from gazeflow.errors import UserError
 from gazeflow.recording.folder import EXTRA, Message, table_path, to_cell
 
 SYNC_EVERY_S = 0.5
+GATHER_S = 0.2  # waking for each message would vie with the nodes for a core in every frame
 QUIET_MS = 200  # after this long without a message, none is still on its way
 
 
@@ -74,7 +75,7 @@ class Table(Journal):
 
 
 class Scribe:
-    """Subscribes to a graph as any program may, so it hears every topic and can slow none."""
+    """Subscribes to a graph as any program may, so it hears every topic and none waits for it."""
 
     def __init__(self, folder: Path, port: int, on_error: Callable[[Exception], None]) -> None:
         self._folder, self._port, self._on_error = folder, port, on_error
@@ -101,6 +102,8 @@ class Scribe:
                         table = Table(table_path(self._folder, topic), message)
                         tables[topic] = stack.enter_context(closing(table))
                     tables[topic].add(message)
+                    if not socket.poll(0):
+                        self._stopping.wait(GATHER_S)
         except Exception as error:
             self._on_error(error)
         finally:

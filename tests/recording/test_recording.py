@@ -89,7 +89,7 @@ def test_a_killed_recorder_leaves_a_sound_recording_and_begins_another(filming, 
     first, second = sorted((tmp_path / "out").iterdir())
     assert later["info"]["folder"] == str(second)
     frames = [message["frame"] for message in folder.read_messages(first, "pupil")]
-    assert len(frames) >= 30
+    assert len(frames) >= node["frames"] - 30
     assert frames == [message["frame"] for message in run.heard["pupil"]][: len(frames)]
     video = Video(str(first / folder.VIDEO))
     times = pl.read_csv(first / folder.VIDEO_TIMES)["t"]
