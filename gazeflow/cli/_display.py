@@ -16,8 +16,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], left: int = 1
     for number, name in enumerate(header):
         grid.add_column(name, justify="left" if number < left else "right", overflow="fold")
     for row in rows:
-        grid.add_row(*(Text(f"{c:.2f}" if isinstance(c, float) else str(c)) for c in row))
+        grid.add_row(*map(_cell, row))
     return grid
+
+
+def _cell(value: object) -> Text:
+    return Text("" if value is None else f"{value:.2f}" if isinstance(value, float) else str(value))
 
 
 class StatusDisplay:

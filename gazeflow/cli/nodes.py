@@ -29,7 +29,7 @@ def command(types: tuple[str, ...]) -> None:
         for key, annotation in kind.outputs.items():
             click.echo(f"  output  {key}: {catalog.type_name(annotation)}")
         for key, argument in kind.params.items():
-            default = "" if argument.required else f" = {argument.default}"
+            default = "" if argument.required else f" = {str(argument.default) or repr('')}"
             line = (
                 f"{key}: {catalog.type_name(argument.annotation)}{default}  {argument.description}"
             )

@@ -170,7 +170,9 @@ def _arguments(method: Callable[..., Any]) -> dict[str, Argument]:
 def _members(annotation: Any) -> tuple[Any, ...]:
     if get_origin(annotation) is Annotated:
         return _members(get_args(annotation)[0])
-    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    if get_origin(annotation) in (Union, UnionType):
+        return tuple(member for part in get_args(annotation) for member in _members(part))
+    return (annotation,)
 
 
 def fits(output: Any, wanted: Any) -> bool:

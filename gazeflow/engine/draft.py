@@ -1,5 +1,6 @@
 """Read a graph's YAML into a draft, in which every value knows where it was written."""
 
+import os
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -70,8 +71,7 @@ def read(name: str, folder: Path = Path(), including: tuple[Path, ...] = ()) -> 
         with file.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
     except FileNotFoundError:
-        hint = suggest(Path(name).stem, bundled())
-        raise UserError(f"'{name}' is neither a file nor a bundled graph. {hint}") from None
+        raise UserError(_not_found(name)) from None
     except OSError as error:
         raise UserError(f"Cannot read the graph {file}: {error.strerror}.") from error
     if len(content) > MAX_BYTES:
@@ -85,6 +85,8 @@ def read(name: str, folder: Path = Path(), including: tuple[Path, ...] = ()) -> 
         base = reader.word(*top.pop("include"))
         if file.resolve() in including:
             raise base.error("This graph includes itself.")
+        if base.data not in bundled() and not os.path.isfile(file.parent / base.data):  # noqa: PTH113
+            raise base.error(_not_found(base.data))
         draft = read(base.data, file.parent, (*including, file.resolve()))
         draft.file = file
     for key, (at, node) in top.items():
@@ -95,6 +97,10 @@ def read(name: str, folder: Path = Path(), including: tuple[Path, ...] = ()) -> 
         else:
             draft.settings[key] = reader.value(node, at)
     return draft
+
+
+def _not_found(name: str) -> str:
+    return f"'{name}' is neither a file nor a bundled graph. {suggest(Path(name).stem, bundled())}"
 
 
 def _read_nodes(reader: "_Reader", nodes: yaml.Node, draft: Draft) -> None:

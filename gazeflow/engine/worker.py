@@ -18,6 +18,7 @@ from gazeflow.engine.board import Board
 from gazeflow.engine.codec import plain
 from gazeflow.engine.entrance import admit_frames
 from gazeflow.engine.join import Join
+from gazeflow.engine.lanes import in_lane
 from gazeflow.engine.outbox import QUEUE_LIMIT, Outbox
 from gazeflow.engine.stage import Stage
 from gazeflow.errors import UserError, explain
@@ -31,7 +32,8 @@ class Worker(node.Host):
         self._row = self._board.nodes[job.name]
         self._going, self._stopping, self._alarming = Event(), Event(), Lock()
         self._context = zmq.Context()
-        self._inbox, self._alarm = self._context.socket(zmq.PULL), self._context.socket(zmq.PUSH)
+        with in_lane(job.graph, job.name):  # the first socket starts ZeroMQ's threads
+            self._inbox, self._alarm = map(self._context.socket, (zmq.PULL, zmq.PUSH))
         self._inbox.rcvhwm = QUEUE_LIMIT
         self._inbox.bind("inproc://alarm")
         self._alarm.connect("inproc://alarm")

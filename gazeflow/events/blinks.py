@@ -50,7 +50,7 @@ class BlinkDetector:
     ) -> tuple[NDArray[np.bool_], Records]:
         """Return which samples' gaze the lid spoils, and BLINK records. NaN is no face."""
         gated, blinks = np.zeros(len(t), bool), np.empty(3 * len(t), BLINK)
-        return gated, blinks[: _push(self._state, self._settings, t, ear, gated, blinks)].copy()
+        return gated, blinks[: _push(self._state, self._settings, t, ear, gated, blinks)]
 
     def finish(self) -> Records:
         """End the stream, and with it any open blink."""

@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import os
 import re
 import shutil
 
@@ -80,3 +81,12 @@ def test_a_calibration_that_fails_leaves_the_old_profile(demo_profile, tmp_path,
     labels.write_text("file,x,y\n" + "".join(f"wall.png,{x},{y}\n" for x, y in targets))
     assert words in refusal("calibrate", "--from", labels, "--screen=1920x1080", "-o", old)
     assert old.read_bytes() == demo_profile.read_bytes()
+
+
+def test_no_kernel_is_loaded_or_compiled_on_a_live_frame(demo_profile, clip):
+    env = os.environ | {"NUMBA_DEBUG_CACHE": "1", "PYTHONUNBUFFERED": "1"}
+    with running("webcam", "--source", clip, "--profile", demo_profile, env=env) as run:
+        assert any(gaze["valid"] for gaze in run.to_end()["gaze"])
+        starting, live = run.log.split("Publishing on")
+    assert "[cache]" in starting
+    assert "[cache]" not in live

@@ -56,6 +56,7 @@ def check(tmp_path):
         ("  compare:", "  one:", 8, "'one' stands twice"),
         ("    inputs: {", "\tinputs: {", 7, "Indent with spaces"),
         ("fps: 10", "fps: !!python/name:os.getcwd ''", 4, "Cannot read this value"),
+        ("publish:", "include: webcan\npublish:", 13, "Did you mean 'webcam'?"),
         ("publish:", "  second: {type: toys:Counter}\npublish:", 13, "one source"),
     ],
 )

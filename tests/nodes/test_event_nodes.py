@@ -73,6 +73,7 @@ def test_gaze_has_no_point_in_a_blink_and_keeps_it_off_screen():
 def test_the_nodes_start_with_their_kernels_and_without_tables():
     code = """
 import sys
+from gazeflow import jit
 from gazeflow.engine.node import Tick
 from gazeflow.events import blinks, ivt, motion, smoothing
 from gazeflow.messages import Estimate, Screen
@@ -81,7 +82,7 @@ from gazeflow.nodes.ivt import Ivt
 
 gate, node = BlinkGate(), Ivt()
 for kernel in blinks._push, ivt._classify, motion._push, smoothing._smooth:
-    kernel.disable_compile()
+    jit._lean(kernel.__wrapped__).disable_compile()
 for n in range(50):
     estimate = Estimate(Screen(), True, *([n // 10, 0.5, 1] if n % 20 else []))
     node.process(Tick(n, n / 30), gate.process(Tick(n, n / 30), estimate).gaze)
