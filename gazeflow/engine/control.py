@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Lock, Semaphore, Thread
-from typing import Any
+from typing import Annotated, Any
 
 import zmq
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, Meta, Struct, ValidationError, convert, msgpack
 
 from gazeflow.engine.child import Child
 from gazeflow.engine.outlet import bind_public
@@ -18,8 +18,16 @@ from gazeflow.wire import control_port
 MAX_REQUEST_BYTES = 1 << 20
 MAX_PENDING = 32
 ANSWER_WITHIN_S = 60.0
+MAX_MARKER_CHARACTERS = 1000
+MAX_MARKER_SKEW_S = 3600  # further from now, its time is on some other clock
 
 Handler = Callable[[str, dict[str, Any]], dict[str, Any]]
+Publish = Callable[[str, dict[str, Any]], None]
+
+
+class _Marker(Struct, forbid_unknown_fields=True):
+    text: Annotated[str, Meta(min_length=1, max_length=MAX_MARKER_CHARACTERS)]
+    t: float | None = None
 
 
 def call_nodes(
@@ -29,6 +37,7 @@ def call_nodes(
     takers = [child for child in children.values() if command in child.spec.commands]
     if not takers:
         known = {name for child in children.values() for name in child.spec.commands}
+        known |= {"clock", "marker"}
         raise UserError(f"This graph has no command '{command:.80}'. {suggest(command, known)}")
     answers = [child.call(command, arguments) for child in takers]
     try:
@@ -40,8 +49,8 @@ def call_nodes(
 class Control:
     """Binds at once, and answers from `open` on. A slow command holds up no other."""
 
-    def __init__(self, port: int, handle: Handler) -> None:
-        self._handle, self._context = handle, zmq.Context()
+    def __init__(self, port: int, handle: Handler, publish: Publish) -> None:
+        self._handle, self._publish, self._context = handle, publish, zmq.Context()
         try:
             self._router = bind_public(
                 self._context, control_port(port), zmq.ROUTER, MAX_REQUEST_BYTES
@@ -80,10 +89,24 @@ class Control:
             return {"error": "A request is a msgpack map, with a `command` and its arguments."}
         if command == "clock":
             return {"t": time.perf_counter()}
+        if command == "marker":  # at once, so that markers keep their order
+            return self._mark(arguments)
         if not self._room.acquire(blocking=False):
             return {"error": f"{MAX_PENDING} commands are waiting already. Try again later."}
         self._pool.submit(self._answer, route, command, arguments)
         return None
+
+    def _mark(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        now_s = time.perf_counter()
+        try:
+            marker = convert(arguments, _Marker)
+        except ValidationError as error:
+            return {"error": f"A marker takes `text`, and may take `t`. {error!s:.200}."}
+        t = now_s if marker.t is None else marker.t
+        if not abs(t - now_s) <= MAX_MARKER_SKEW_S:
+            return {"error": f"A marker's `t` is on the graph's clock, which reads {now_s:.0f}."}
+        self._publish("marker", {"t": t, "text": marker.text})
+        return {"t": t}
 
     def _answer(self, route: list[bytes], command: str, arguments: dict[str, Any]) -> None:
         try:

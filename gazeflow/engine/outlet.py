@@ -1,7 +1,7 @@
 """The public socket. Nodes push to it, so it outlives them and no subscriber can slow them."""
 
 import errno
-from threading import Thread
+from threading import Lock, Thread
 from typing import Any
 
 import zmq
@@ -44,6 +44,7 @@ class Outlet:
         self._intake, self._own = self._context.socket(zmq.PULL), self._context.socket(zmq.PUSH)
         self._intake.bind(intake_address)
         self._own.connect(intake_address)
+        self._publishing = Lock()  # markers come from the control socket's thread
         self._helm, self._rudder = self._context.socket(zmq.PAIR), self._context.socket(zmq.PAIR)
         self._rudder.bind("inproc://steer")
         self._helm.connect("inproc://steer")
@@ -53,7 +54,8 @@ class Outlet:
         self._thread.start()
 
     def publish(self, topic: str, message: dict[str, Any]) -> None:
-        self._own.send_multipart([topic.encode(), msgpack.encode(message)])
+        with self._publishing:
+            self._own.send_multipart([topic.encode(), msgpack.encode(message)])
 
     def close(self) -> None:
         self._helm.send(b"TERMINATE")

@@ -55,7 +55,7 @@ class Supervisor:
             )
             intake, *inboxes = _addresses(folder, len(graph.nodes) + 1)
             outlet = stack.enter_context(closing(Outlet(graph.port, intake)))
-            self._control = Control(graph.port, partial(call_nodes, self._children))
+            self._control = Control(graph.port, partial(call_nodes, self._children), outlet.publish)
             with ExitStack() as nodes, closing(self._control):
                 nodes.callback(self._stop_nodes)
                 fetch_files(graph.nodes.values())

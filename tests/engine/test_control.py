@@ -81,3 +81,16 @@ def test_a_web_pages_post_runs_no_command(run):
     posted_s = time.perf_counter()
     status = run.next("status", lambda status: status["t"] > posted_s)
     assert status["nodes"]["reader"]["info"] == {"label": ""}
+
+
+def test_a_marker_is_published_with_its_senders_time(run):
+    text, sent_s = '="a" <b>\r\n', time.perf_counter() - 2
+    assert run.ask("marker", text=text, t=sent_s) == {"t": sent_s}
+    assert run.next("marker").items() >= {"t": sent_s, "text": text}.items()
+    assert time.perf_counter() < run.ask("marker", text="now")["t"] == run.next("marker")["t"]
+    for wrong in [{}, {"text": 1}, {"text": "x" * 1001}, {"text": "x", "time": 1}]:
+        with pytest.raises(UserError, match="takes `text`"):
+            run.ask("marker", **wrong)
+    for t in (sent_s + 1e9, float("nan")):
+        with pytest.raises(UserError, match="graph's clock"):
+            run.ask("marker", text="x", t=t)
