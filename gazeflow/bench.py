@@ -14,6 +14,7 @@ import zmq
 from gazeflow import wire
 from gazeflow.errors import UserError
 from gazeflow.launch import Launch
+from gazeflow.probe import Probe
 
 _EXIT_CHECK_MS = 300
 _MEMORY_AFTER_STATUSES = (1, 10, 100, 1000)  # seldom: reading it stalls the processes read
@@ -35,18 +36,30 @@ def measure(
     topic: str,
     limit_s: float,
     on_status: Callable[[dict[str, Any]], None] = lambda status: None,
+    client: bool = False,
 ) -> dict[str, Any]:
-    """Start a graph on a spare port, and follow a topic until it ends or time is up."""
+    """Start a graph on a spare port, and follow a topic until it ends or time is up.
+
+    If it has a bridge, or with `client`, a second reader tries each interface in turn.
+    """
     seen, port = _Seen(topic), wire.spare_port()
     with wire.subscribe(port, [topic, "status"]) as socket:
         launched_s = time.perf_counter()
-        with closing(Launch(graph, port, options)) as run:
-            _follow(run, socket, seen, limit_s, on_status)
+        with closing(Launch(graph, port, options)) as run, closing(Probe(port, client)) as probe:
+
+            def take_status(status: dict[str, Any]) -> None:
+                if topic == "gaze":
+                    probe.start(status)
+                on_status(status)
+
+            _follow(run, socket, seen, limit_s, take_status)
+            probed = probe.finish()
             if run.process.returncode:
                 raise run.failure()
     if not seen.times_s:
         raise UserError(f"Nothing came on the topic '{topic}'.")
-    return _figures(seen, launched_s)
+    interfaces = {name: _beside(seen, times_s) for name, times_s in probed.items()}
+    return _figures(seen, launched_s) | {"interfaces": interfaces}
 
 
 def _follow(
@@ -131,6 +144,19 @@ def _figures(seen: _Seen, launched_s: float) -> dict[str, Any]:
             }
             for name, node in last.items()
         },
+    }
+
+
+def _beside(seen: _Seen, times_s: list[tuple[float, float]]) -> dict[str, Any] | None:
+    """Compare an interface's arrivals with those of the same frames at the plain subscriber."""
+    if not times_s:
+        return None
+    captured_s, arrived_s = np.array(times_s).T
+    plain_s = np.interp(captured_s, *np.array(seen.times_s).T)
+    return {
+        "frames": len(captured_s),
+        "latency_ms": percentiles(1000 * (arrived_s - captured_s)),
+        "added_ms": percentiles(1000 * (arrived_s - plain_s)),
     }
 
 

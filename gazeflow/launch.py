@@ -13,6 +13,18 @@ COMMAND = (sys.executable, "-P", "-m", "gazeflow")
 _POLL_S = 0.2
 
 
+def options(
+    settings: Sequence[str],
+    source: object,
+    profile: object = None,
+    no_profile: bool = False,
+) -> list[str]:
+    """Return these options as `gazeflow run` takes them."""
+    given = {"source": source, "profile": profile}
+    options = [f"--{key}={value}" for key, value in given.items() if value is not None]
+    return [*options, *["--no-profile"] * no_profile, *(f"--set={each}" for each in settings)]
+
+
 def failure(stderr: bytes, unexplained: str = "The graph has ended.") -> UserError:
     """Return the message with which a command failed."""
     _, failed, cause = f"\n{stderr.decode(errors='replace')}".rpartition("\nError: ")

@@ -3,7 +3,8 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gazeflow.engine.node import Tick, own_graph, report
+from gazeflow.engine.node import Tick, keep, own_graph, report
+from gazeflow.errors import UserError
 from gazeflow.messages import Frame
 from gazeflow.recording.recorder import Recorder
 
@@ -19,20 +20,44 @@ class Record:
         subject: Annotated[str | None, Meta(description="For `gazeflow analyze`.")] = None,
         condition: Annotated[str | None, Meta(description="For `gazeflow analyze`.")] = None,
         video: Annotated[bool, Meta(description="Also save the frames.")] = False,
+        wait: Annotated[bool, Meta(description="Record nothing until `record_start`.")] = False,
     ) -> None:
-        self._video = video
-        self._recorder = Recorder(
-            folder,
-            own_graph(),
-            lambda text: report(error=text),
-            subject=subject,
-            condition=condition,
-        )
-        report(folder=str(self._recorder.folder))
+        self._parent, self._video = folder, video
+        self._labels = {"subject": subject, "condition": condition}
+        self._recorder = None if wait else self._begin()
 
     def process(self, tick: Tick, frame: Frame) -> None:
-        if self._video:
+        if self._video and self._recorder:
             self._recorder.film(tick, frame.pixels)
 
+    def on_record_start(
+        self, subject: str | None = None, condition: str | None = None
+    ) -> dict[str, str]:
+        """Ends a recording that is under way. A label that is left out stays as it was."""
+        self.close()
+        given = {"subject": subject, "condition": condition}
+        self._labels |= {key: label for key, label in given.items() if label is not None}
+        self._recorder = self._begin()
+        keep(wait=False, **self._labels)
+        self._recorder.wait_until_hearing()
+        return {"folder": str(self._recorder.folder)}
+
+    def on_record_stop(self) -> dict[str, str]:
+        if not (recorder := self._recorder):
+            raise UserError("No recording is under way. Send `record_start` first.")
+        keep(wait=True)
+        report(folder=None)
+        self.close()
+        return {"folder": str(recorder.folder)}
+
     def close(self) -> None:
-        self._recorder.close()
+        recorder, self._recorder = self._recorder, None
+        if recorder:
+            recorder.close()
+
+    def _begin(self) -> Recorder:
+        recorder = Recorder(
+            self._parent, own_graph(), lambda text: report(error=text), **self._labels
+        )
+        report(folder=str(recorder.folder))
+        return recorder

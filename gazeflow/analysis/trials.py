@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from gazeflow.analysis.markers import marked_spans
 from gazeflow.analysis.ragged import read_ragged
 from gazeflow.analysis.settings import StudyLayout
 from gazeflow.errors import UserError
@@ -39,7 +40,7 @@ def read_study(
     """A file that names no subject is one of its own, so that nobody is pooled by accident."""
     for path, name in zip(paths, _names(paths), strict=True):
         if path.is_dir():
-            yield from _recording(path, name, screen)
+            yield from _recording(path, name, screen, layout)
         elif not layout.ragged_hz and _holds_pupils(path):
             yield _pupil_trace(path, name)
         elif screen is None:
@@ -61,7 +62,9 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [path.relative_to(common).as_posix() for path in full]
 
 
-def _recording(path: Path, name: str, screen: Screen | None) -> Iterator[Trial | PupilTrace]:
+def _recording(
+    path: Path, name: str, screen: Screen | None, layout: StudyLayout
+) -> Iterator[Trial | PupilTrace]:
     manifest, topics = folder.read_manifest(path), folder.topics(path)
     if not {"gaze", "pupil"}.intersection(topics):
         raise UserError(f"{path} holds neither gaze nor pupils. Leave it out.")
@@ -70,9 +73,18 @@ def _recording(path: Path, name: str, screen: Screen | None) -> Iterator[Trial |
     if "gaze" in topics:
         if not (screen := screen or manifest.screen):
             raise UserError(f"{path} needs --screen, --screen-mm and --distance-mm.")
-        labels = manifest.subject or name, manifest.condition or NO_CONDITION
+        subject, condition = manifest.subject or name, manifest.condition or NO_CONDITION
+        spans = marked_spans(path, layout.trial_start, layout.trial_end)
         for trial in _table_trials(folder.table_path(path, "gaze"), name, screen, StudyLayout()):
-            yield Trial(*labels, name, screen, trial.samples)
+            if not spans:
+                yield Trial(subject, condition, name, screen, trial.samples)
+            for span in spans:
+                first, last = np.searchsorted(
+                    trial.samples["t"].to_numpy(), (span.start_s, span.end_s)
+                )
+                if last > first:
+                    samples = trial.samples[first:last]
+                    yield Trial(subject, span.condition or condition, span.name, screen, samples)
 
 
 def _holds_pupils(path: Path) -> bool:

@@ -90,18 +90,6 @@ def load_graph(
     return replace(checked, port=port) if port else checked
 
 
-def for_run(
-    settings: Sequence[str],
-    source: str | None,
-    profile: Path | None = None,
-    no_profile: bool = False,
-) -> list[str]:
-    """Return these options as `gazeflow run` takes them."""
-    given = {"source": source, "profile": profile}
-    options = [f"--{key}={value}" for key, value in given.items() if value is not None]
-    return [*options, *["--no-profile"] * no_profile, *(f"--set={each}" for each in settings)]
-
-
 def progress(items: Iterable[T], total: int) -> Iterable[T]:
     """Show a bar on a terminal, and nothing in a log."""
     if not sys.stderr.isatty():

@@ -19,6 +19,7 @@ _LIVE_SECONDS = 20.0
 @_options.profile
 @_options.settings
 @click.option("--seconds", type=_options.Positive(), help="[default: a whole file, or else 20]")
+@click.option("--client", is_flag=True, help="Also time the Python client, as is done for bridges.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(
     graph: str,
@@ -27,12 +28,14 @@ def command(
     no_profile: bool,
     settings: tuple[str, ...],
     seconds: float | None,
+    client: bool,
     as_json: bool,
 ) -> None:
     """Measure a graph's latency, rate, drops, CPU and memory.
 
     It runs on a spare port. Latency is from a frame's capture to a subscriber in another process.
     """
+    from gazeflow import launch
     from gazeflow.bench import measure
 
     checked = _options.load_graph(
@@ -42,9 +45,9 @@ def command(
         raise UserError(f"{graph} publishes no topic, so there is nothing to measure.")
     topic = "gaze" if "gaze" in checked.publish else next(iter(checked.publish))
     played = os.path.isfile(str(checked.nodes[checked.source].params.get("source")))  # noqa: PTH113
-    options = _options.for_run(settings, source, profile, no_profile)
+    options = launch.options(settings, source, profile, no_profile)
     limit_s = seconds or (math.inf if played else _LIVE_SECONDS)
-    figures = measure(graph, options, topic, limit_s, _count_frames)
+    figures = measure(graph, options, topic, limit_s, _count_frames, client)
     if sys.stderr.isatty():
         click.echo("\r\x1b[K", nl=False, err=True)
     if as_json:
@@ -70,6 +73,14 @@ def _print(figures: dict[str, Any]) -> None:
     )
     latency = ", ".join(f"{key} {value:.2f}" for key, value in figures["latency_ms"].items())
     click.echo(f"\nLatency to a subscriber of {figures['topic']}, in ms: {latency}")
+    for name, through in figures["interfaces"].items():
+        if through:
+            medians = through["latency_ms"]["median"], through["added_ms"]["median"]
+            click.echo(
+                "Through {}: {:.2f} ms, {:+.2f} beside that (medians)".format(name, *medians)
+            )
+        else:
+            click.echo(f"Through {name}: nothing was read. Run for longer.")
     lines = {
         "fps": "Rate: {fps:.1f} FPS; {frames} frames, {drops} dropped ({drop_share:.1%})",
         "face_share": "Face found: {face_share:.1%}",

@@ -46,7 +46,9 @@ def command(
             raise UserError(
                 "--screen and --distance-mm go with --from. The page finds them itself."
             )
-        _on_screen(graph, _options.for_run(settings, source), port, output, screen_mm, no_browser)
+        from gazeflow import launch
+
+        _on_screen(graph, launch.options(settings, source), port, output, screen_mm, no_browser)
         return
     if screen is None or source:
         raise UserError("--from needs --screen WxH, the screen's size in pixels, and no --source.")

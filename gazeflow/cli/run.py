@@ -17,6 +17,8 @@ from gazeflow.errors import UserError
 @_options.profile
 @_options.settings
 @_options.port
+@click.option("--share", metavar="ADDRESS", help="Also serve at this address of this machine.")
+@click.option("--key", type=_options.PATH, help="With --share: graph.key from `gazeflow keys`.")
 @click.option("--tethered", is_flag=True, help="Stop when standard input closes.")
 def command(
     graph: str,
@@ -25,6 +27,8 @@ def command(
     no_profile: bool,
     settings: tuple[str, ...],
     port: int | None,
+    share: str | None,
+    key: Path | None,
     tethered: bool,
 ) -> None:
     """Run a graph, and publish its topics.
@@ -45,17 +49,30 @@ def command(
 
         replay = Replay(Path(graph))
         _arrange_end(replay.stop, tethered)
+        _share(share, port or DEFAULT_PORT, key)
         replay.run(port or DEFAULT_PORT, lambda text: click.echo(text, err=True))
         return
     checked = _options.load_graph(
         graph, settings, source=source, profile=profile, no_profile=no_profile, port=port
     )
+    _share(share, checked.port, key)
     with StatusDisplay() as display:
         supervisor = Supervisor(checked, display.show, display.say)
         _arrange_end(supervisor.stop, tethered)
         status = supervisor.run()
         if status:
             display.sum_up(status)
+
+
+def _share(host: str | None, port: int, key: Path | None) -> None:
+    if host and key:
+        from gazeflow.engine.gateway import sharing
+        from gazeflow.keys import Keys
+
+        click.get_current_context().with_resource(sharing(host, port, Keys.read(key)))
+        click.echo(f"Sharing on {host}:{port}, with the holder of the other key.", err=True)
+    elif host or key:
+        raise UserError("--share and --key go together. `gazeflow keys` makes the keys.")
 
 
 def _arrange_end(stop: Callable[[], None], tethered: bool) -> None:

@@ -68,7 +68,7 @@ def _track_study(
 ) -> None:
     import msgspec
 
-    from gazeflow import study
+    from gazeflow import launch, study
     from gazeflow.engine.stage import fetch_files
 
     if any(setting.partition("=")[0].endswith(".profile") for setting in settings):
@@ -83,7 +83,7 @@ def _track_study(
         folder, output, profile, beside=beside, graph=msgspec.msgpack.encode(checked)
     )
     todo, failed = [task for task in tasks if not task.done], 0
-    options = [f"--graph={graph}", *_options.for_run(settings, None)]
+    options = [f"--graph={graph}", *launch.options(settings, None)]
     ended = study.track(todo, options, jobs or os.cpu_count() or 1, scheduler, Path.cwd())
     for number, (task, error) in enumerate(ended, 1):
         failed += bool(error)

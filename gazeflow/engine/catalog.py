@@ -175,7 +175,7 @@ def _members(annotation: Any) -> tuple[Any, ...]:
 
 def fits(output: Any, wanted: Any) -> bool:
     """Whether every value of an output is one that an input takes."""
-    return all(member in _members(wanted) for member in _members(output))
+    return wanted is Any or all(member in _members(wanted) for member in _members(output))
 
 
 def type_name(annotation: Any) -> str:

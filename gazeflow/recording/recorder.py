@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gazeflow.recording.video import VideoWriter
 
 PROFILE_EVERY_S = 2.0
+_HEARD_WITHIN_S = 2.0  # even without frames, a status comes each second
 _URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
@@ -50,6 +51,10 @@ class Recorder:
         self._scribe = Scribe(self.folder, graph.port, self._fail)
         if any("profile" in node.commands for node in graph.nodes.values()):
             Thread(target=self._follow_profile, args=(graph.port,), daemon=True).start()
+
+    def wait_until_hearing(self) -> None:
+        """From then on, no message is lost to a subscription that is still on its way."""
+        self._scribe.hearing.wait(_HEARD_WITHIN_S)
 
     def film(self, tick: Tick, pixels: Pixels) -> None:
         from gazeflow.recording.video import VideoWriter

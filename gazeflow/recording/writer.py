@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -78,13 +79,14 @@ class Scribe:
 
     def __init__(self, folder: Path, port: int, on_error: Callable[[Exception], None]) -> None:
         self._folder, self._port, self._on_error = folder, port, on_error
-        self._listening, self._stopping = Event(), Event()
+        self._listening, self.hearing = Event(), Event()
+        self._until_t = math.inf
         self._thread = Thread(target=self._serve, daemon=True)
         self._thread.start()
         self._listening.wait()
 
     def close(self) -> None:
-        self._stopping.set()
+        self._until_t = time.perf_counter()
         self._thread.join()
 
     def _serve(self) -> None:
@@ -92,11 +94,14 @@ class Scribe:
         try:
             with wire.subscribe(self._port) as socket, ExitStack() as stack:
                 self._listening.set()
-                while (heard := socket.poll(QUIET_MS)) or not self._stopping.is_set():
+                while (heard := socket.poll(QUIET_MS)) or self._until_t == math.inf:
                     if not heard:
                         continue
                     topic, message = wire.receive(socket)
                     message.setdefault("t", time.perf_counter())
+                    self.hearing.set()
+                    if message["t"] > self._until_t and topic != "marker":  # the graph goes on
+                        break
                     if topic not in tables:
                         table = Table(table_path(self._folder, topic), message)
                         tables[topic] = stack.enter_context(closing(table))

@@ -1,24 +1,18 @@
 """Serve the page's files and its WebSocket, to a browser that knows the secret address."""
 
-import logging
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from http import HTTPStatus
 from importlib.resources import files
 from pathlib import PurePath
-from socket import create_server
-from threading import Event, Thread
 from typing import Any
 
-import msgspec
 from websockets.datastructures import Headers
-from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
-from websockets.sync.server import ServerConnection, serve
+from websockets.sync.server import ServerConnection
 
 from gazeflow import wire
-from gazeflow.errors import UserError, explain
+from gazeflow.web import relay
 from gazeflow.web.monitors import monitors
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
@@ -33,12 +27,6 @@ _TOPICS = "gaze", "fixation", "blink", "status"
 _RELAY_DELAY_S = 0.004  # lets other subscribers have a sample before a browser wakes for it
 
 
-class _Ask(msgspec.Struct):
-    id: int
-    command: str
-    arguments: dict[str, Any] = {}
-
-
 class PageServer:
     def __init__(
         self,
@@ -51,17 +39,10 @@ class PageServer:
         self._own_commands = {"preview": preview, "monitors": monitors}
         self._token, self._browsers = secrets.token_urlsafe(24), set[ServerConnection]()
         self._files = {f.name: f.read_bytes() for f in (files(__package__) / "static").iterdir()}
-        try:
-            listener = create_server(("127.0.0.1", port))
-        except OSError as error:
-            raise UserError(f"Cannot serve the page on port {port}: {error.strerror}.") from error
+        listener = wire.listen(port, "page.port")
         self._host = f"127.0.0.1:{listener.getsockname()[1]}"
         self.url = f"http://{self._host}/{self._token}/"
-        quiet = logging.Logger("page", logging.CRITICAL)  # browsers open spare connections
-        server = serve(
-            self._talk, sock=listener, process_request=self._admit, compression=None, logger=quiet
-        )
-        Thread(target=server.serve_forever, daemon=True).start()
+        relay.serve(listener, self._admit, self._talk)
 
     def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
         token, _, name = request.path.partition("?")[0][1:].partition("/")
@@ -84,30 +65,15 @@ class PageServer:
         return Response(HTTPStatus.OK, "OK", Headers(_HEADERS | about), body)
 
     def _talk(self, browser: ServerConnection) -> None:
-        gone = Event()
-        Thread(target=self._relay, args=(browser, gone), daemon=True).start()
         self._browsers.add(browser)
         self._on_browsers(len(self._browsers))
         try:
-            for text in browser:
-                ask = msgspec.json.decode(text, type=_Ask)
-                browser.send(msgspec.json.encode({"id": ask.id, **self._answer(ask)}), text=True)
+            relay.talk(browser, self._graph_port, _TOPICS, self._answer, _RELAY_DELAY_S)
         finally:
-            gone.set()
             self._browsers.discard(browser)
             self._on_browsers(len(self._browsers))
 
-    def _answer(self, ask: _Ask) -> dict[str, Any]:
-        try:
-            if own := self._own_commands.get(ask.command):
-                return {"result": own()}
-            return {"result": wire.request(self._graph_port, ask.command, **ask.arguments)}
-        except Exception as error:
-            return {"error": explain(error)}
-
-    def _relay(self, browser: ServerConnection, gone: Event) -> None:
-        with suppress(ConnectionClosed), wire.subscribe(self._graph_port, _TOPICS) as socket:
-            while socket.poll() and not gone.wait(_RELAY_DELAY_S):
-                while socket.poll(0):
-                    topic, message = wire.receive(socket)
-                    browser.send(msgspec.json.encode({"topic": topic, **message}), text=True)
+    def _answer(self, command: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        if own := self._own_commands.get(command):
+            return own()
+        return wire.request(self._graph_port, command, **arguments)

@@ -123,7 +123,7 @@ def test_a_validation_during_the_run_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(recorder, "PROFILE_EVERY_S", 0.02)
     graph = Graph({"gaze": NodeSpec("gaze", "", {}, {}, ("profile",))}, {}, spare_port())
     profile = {"screen": Screen(800, 600), "validation": None}
-    with closing(Control(graph.port, lambda *_: profile)) as control:
+    with closing(Control(graph.port, lambda *_: profile, print)) as control:
         control.open()
         with closing(recorder.Recorder(tmp_path, graph, print)) as recording:
             wait_for(lambda: folder.read_manifest(recording.folder).screen == Screen(800, 600))

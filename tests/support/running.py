@@ -121,3 +121,8 @@ def running(graph, *arguments, port=None, **options):
             yield Run(process, socket, port, log)
         finally:
             process.terminate()
+
+
+def address_of(run, node):
+    """Return where a bridge serves."""
+    return run.node(node)["info"]["address"]

@@ -1,0 +1,1 @@
+"""Serve gaze in the protocols that other programs already speak."""
