@@ -3,7 +3,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from gazeflow.engine.node import Tick, keep, own_graph, report
+from gazeflow.engine.node import Tick, keep, own_graph, report, want_frames
 from gazeflow.errors import UserError
 from gazeflow.messages import Frame
 from gazeflow.recording.recorder import Recorder
@@ -22,6 +22,7 @@ class Record:
         video: Annotated[bool, Meta(description="Also save the frames.")] = False,
         wait: Annotated[bool, Meta(description="Record nothing until `record_start`.")] = False,
     ) -> None:
+        want_frames(video)
         self._parent, self._video = folder, video
         self._labels = {"subject": subject, "condition": condition}
         self._recorder = None if wait else self._begin()

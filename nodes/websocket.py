@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from gazeflow.engine.node import graph_port, own_graph, report
+from gazeflow.engine.node import graph_port, own_graph, report, want_frames
 
 
 class WebSocket:
@@ -22,10 +22,11 @@ class WebSocket:
     ) -> None:
         from gazeflow.bridges.websocket import WebSocketServer
 
+        want_frames(False)
         origins = origins.replace(",", " ").split() if isinstance(origins, str) else origins
         topics = [*own_graph().publish, "marker"]  # not `status`, which names files and cameras
         server = WebSocketServer(port, graph_port(), origins, topics, commands)
         report(address=server.url, origins=" ".join(origins) or "none: set websocket.origins")
 
-    def process(self, beat: Any) -> None:
-        """Clients are fed from the public socket. The input only shows the graph's pace."""
+    def process(self, after: Any) -> None:
+        """Clients are fed from the public socket. The input only joins this to a graph."""

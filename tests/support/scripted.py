@@ -22,7 +22,7 @@ nodes:
     type: opengaze
     params: {port: 0}
     inputs: {gaze: blink.gaze, fixation: ivt.fixation, blink: blink.blink}
-  websocket: {type: websocket, params: {port: 0}, inputs: {beat: blink.gaze}}
+  websocket: {type: websocket, params: {port: 0}, inputs: {after: blink.gaze}}
 publish: {gaze: blink.gaze, blink: blink.blink, fixation: ivt.fixation, saccade: ivt.saccade}
 in_flight: 8
 """
