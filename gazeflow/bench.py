@@ -46,13 +46,7 @@ def measure(
     with wire.subscribe(port, [topic, "status"]) as socket:
         launched_s = time.perf_counter()
         with closing(Launch(graph, port, options)) as run, closing(Probe(port, client)) as probe:
-
-            def take_status(status: dict[str, Any]) -> None:
-                if topic == "gaze":
-                    probe.start(status)
-                on_status(status)
-
-            _follow(run, socket, seen, limit_s, take_status)
+            _follow(run, probe, socket, seen, limit_s, on_status)
             probed = probe.finish()
             if run.process.returncode:
                 raise run.failure()
@@ -64,6 +58,7 @@ def measure(
 
 def _follow(
     run: Launch,
+    probe: Probe,
     socket: Any,
     seen: _Seen,
     limit_s: float,
@@ -83,10 +78,12 @@ def _follow(
             seen.states.append(message.get("state"))
         elif topic == "status":
             seen.statuses.append(message)
-        if seen.times_s and now_s - seen.times_s[0][1] >= limit_s:
+        if seen.times_s and now_s - seen.times_s[0][1] >= limit_s and not probe.busy:
             run.stop()
         if topic == "status" and message["running"]:
             _read_usage(run.process.pid, message, seen)
+            if seen.topic == "gaze":
+                probe.start(message)
             on_status(message)
 
 

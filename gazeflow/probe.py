@@ -38,10 +38,19 @@ class Probe:
             command = [sys.executable, "-P", "-m", __name__, json.dumps(self._addresses)]
             self._process = subprocess.Popen(command, stdout=self._log, stderr=subprocess.DEVNULL)
 
+    @property
+    def busy(self) -> bool:
+        """Whether an interface has yet to have its first turn."""
+        alive = self._process is not None and self._process.poll() is None
+        return alive and len(self._turns()) < len(self._addresses)
+
+    def _turns(self) -> list[dict[str, Any]]:
+        self._log.seek(0)
+        return [json.loads(line) for line in self._log if line.endswith(b"\n")]
+
     def finish(self) -> dict[str, list[tuple[float, float]]]:
         """Return each interface's times of capture and arrival."""
-        self._log.seek(0)
-        turns = [json.loads(line) for line in self._log if line.endswith(b"\n")]
+        turns = self._turns()
         return {n: [pair for turn in turns for pair in turn.get(n, ())] for n in self._addresses}
 
     def close(self) -> None:

@@ -27,10 +27,15 @@ class Inbox:
         self._socket, self._topics = socket, topics
         self.queue: deque[Any] = deque(maxlen=backlog)
         self.newest: dict[str, Any] = {}
-        self.missed, self.ended = 0, False
+        self.missed = 0
+        self._ended_t: float | None = None
         self._heard_s = math.inf  # a graph may take long to start
         self._fetching, self.closed = Lock(), Event()
         Thread(target=self._sweep, daemon=True).start()
+
+    @property
+    def ended(self) -> bool:
+        return self._ended_t is not None
 
     @property
     def silent_s(self) -> float:
@@ -51,7 +56,10 @@ class Inbox:
 
     def _keep(self, topic: str, fields: dict[str, Any]) -> None:
         self._heard_s = time.perf_counter()
-        self.ended = topic == "status" and not fields["running"]
+        if topic == "status":
+            self._ended_t = None if fields["running"] else fields["t"]
+        elif self._ended_t and fields["t"] > self._ended_t:  # from the next graph
+            self._ended_t = None
         if topic in self._topics:  # ZeroMQ matches prefixes
             self.missed += len(self.queue) == self.queue.maxlen
             self.newest[topic] = message = typed(topic, fields)

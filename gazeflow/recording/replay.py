@@ -4,15 +4,16 @@ import heapq
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import chain, repeat
 from pathlib import Path
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 import zmq
 from msgspec import msgpack
 
+from gazeflow.engine.control import Control
 from gazeflow.engine.outlet import bind_public
 from gazeflow.errors import UserError
 from gazeflow.recording.folder import Message, read_manifest, read_messages, topics
@@ -33,14 +34,18 @@ class Replay:
         self._stopping.set()
 
     def run(self, port: int, on_notice: Callable[[str], None]) -> None:
-        with zmq.Context() as context, closing(bind_public(context, port)) as socket:
+        with zmq.Context() as context, ExitStack() as stack:
+            socket, sending = stack.enter_context(bind_public(context, port)), Lock()
 
             def send(topic: str, message: Message) -> None:
-                socket.send_multipart([topic.encode(), msgpack.encode(message)])
+                with sending:  # markers come from the control socket's thread
+                    socket.send_multipart([topic.encode(), msgpack.encode(message)])
 
+            control = stack.enter_context(closing(Control(port, _refuse, send)))
             messages = self._shifted()
             if (first := next(messages, None)) is None:
                 raise UserError(f"{self._folder} holds no messages to replay.")
+            control.open()
             on_notice(f"Replaying on {address(port)}. Ctrl-C stops.")
             status_t, frames, before = first[1]["t"] + 1, 0, 0
             for topic, message in chain([first], messages):
@@ -66,6 +71,10 @@ class Replay:
             shift_s = shift_s or time.perf_counter() + HEAD_START_S - message["t"]
             moved = {k: message[k] + shift_s for k in TIMES if isinstance(message.get(k), float)}
             yield topic, message | moved
+
+
+def _refuse(command: str, _arguments: Message) -> Message:
+    raise UserError(f"A replay takes `clock` and `marker`, but not '{command:.80}'.")
 
 
 def _status(frames: int, rate_hz: float, *, running: bool) -> dict[str, Any]:

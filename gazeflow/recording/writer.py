@@ -80,7 +80,7 @@ class Scribe:
 
     def __init__(self, folder: Path, port: int, on_error: Callable[[Exception], None]) -> None:
         self._folder, self._port, self._on_error = folder, port, on_error
-        self._listening, self.hearing = Event(), Event()
+        self._listening, self._stopping, self.hearing = Event(), Event(), Event()
         self._until_t = math.inf
         self._thread = Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -88,6 +88,7 @@ class Scribe:
 
     def close(self) -> None:
         self._until_t = time.perf_counter()
+        self._stopping.set()
         self._thread.join()
 
     def _serve(self) -> None:
@@ -95,7 +96,7 @@ class Scribe:
         try:
             with wire.subscribe(self._port) as socket, ExitStack() as stack:
                 self._listening.set()
-                while (heard := socket.poll(QUIET_MS)) or self._until_t == math.inf:
+                while (heard := socket.poll(QUIET_MS)) or not self._stopping.is_set():
                     if not heard:
                         continue
                     topic, message = wire.receive(socket)

@@ -100,6 +100,11 @@ def test_markers_are_recorded_split_trials_and_stay_text(run, tmp_path):
         assert tracker.stop_recording() == str(folder)
     assert read_markers(folder) == marks
 
+    with gazeflow.start(folder, "marker", port=free_port()) as replay:
+        assert replay.mark("new") < replay.now()
+        with pytest.raises(gazeflow.UserError, match="A replay takes"):
+            replay.start_recording()
+
     how = "--trial-start", "^=|^go (?P<condition>.*)", "--trial-end", "pause"
     running.gazeflow("analyze", folder, *how, "-o", tmp_path)
     with (tmp_path / "events.csv").open(newline="", encoding="utf-8") as file:

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import socket
 import time
 
@@ -65,3 +66,15 @@ def test_the_streams_ports_take_no_connection_but_on_loopback(run):
         socket.create_connection(("127.0.0.1", port)).close()
         with pytest.raises(ConnectionRefusedError):
             socket.create_connection((outer[0], port), PATIENCE_S).close()
+
+
+def test_a_search_without_multicast_finds_both_streams(run):
+    """Older versions of liblsl ask only at this one port."""
+    wanted = {run.addresses["lsl"], f"{run.addresses['lsl']}-events"}
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as asker:
+        asker.bind(("127.0.0.1", 0))
+        asker.settimeout(PATIENCE_S)
+        query = f"starts-with(source_id,'{min(wanted)}')\r\n{asker.getsockname()[1]} 1\r\n"
+        asker.sendto(f"LSL:shortinfo\r\n{query}".encode(), ("127.0.0.1", 16571))
+        answers = [asker.recv(65536).decode() for _ in wanted]
+    assert {re.search("<source_id>(.*)<", answer)[1] for answer in answers} == wanted
