@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -17,6 +18,8 @@ class Page:
         from gazeflow.web.preview import Previews
         from gazeflow.web.server import PageServer
 
+        if hasattr(os, "nice"):
+            os.nice(10)  # the gaze comes first
         self._previews = Previews(want_frames)
         self._server = PageServer(
             port, graph_port(), self._previews.next, lambda count: report(browsers=count)

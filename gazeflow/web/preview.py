@@ -1,5 +1,6 @@
 """The set-up view's picture, with what was found in it. It is made only while one is asked for."""
 
+import time
 from collections.abc import Callable
 from threading import Condition
 from typing import Any
@@ -14,6 +15,7 @@ from gazeflow.vision.pose import axes_of
 
 WIDTH_PX = 640
 _WAIT_S = 1.0
+_GIVE_WAY_S = 0.003  # to the nodes that are still at work on this frame
 
 
 class Previews:
@@ -43,6 +45,7 @@ class Previews:
             newest = self._newest
         if not (fresh and newest):
             return {"advice": ["The camera sends no pictures."]}
+        time.sleep(_GIVE_WAY_S)
         return _describe(*newest)
 
 

@@ -31,6 +31,9 @@ export function line(pen, points, stroke) {
 
 // Clear a canvas, give it the screen's shape, and return its pen and a map from fractions to it.
 export function screenMap(canvas, screen) {
-  canvas.height = Math.round((canvas.width * screen.height_px) / screen.width_px);
-  return [canvas.getContext("2d"), (x, y) => [x * canvas.width, y * canvas.height]];
+  const height = Math.round((canvas.width * screen.height_px) / screen.width_px);
+  if (canvas.height !== height) canvas.height = height;
+  const pen = canvas.getContext("2d");
+  pen.clearRect(0, 0, canvas.width, height);
+  return [pen, (x, y) => [x * canvas.width, y * canvas.height]];
 }

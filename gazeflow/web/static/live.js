@@ -5,9 +5,11 @@ import { on } from "./link.js";
 
 const STATES = { ok: "on the screen", off_screen: "off the screen", blink: "blink", no_face: "no face" };
 const FIXATIONS_SHOWN = 8;
+const TABLE_EVERY_S = 0.25;
 const [BOX_WIDTH, BOX_HEIGHT, COLUMN, ROW] = [92, 46, 124, 62];
 let fixations = [];
 let blinks = 0;
+let tabledS = -Infinity;
 
 export function startLive(currentScreen) {
   on("blink", ({ phase }) => (blinks += phase === "start"));
@@ -33,6 +35,8 @@ function drawGaze(gaze, screen) {
     Object.assign(pen, { font: "32px system-ui", textAlign: "center", fillStyle: "#5b6676" });
     pen.fillText(STATES[gaze.state], ...at(0.5, 0.08));
   }
+  if (gaze.t - tabledS < TABLE_EVERY_S) return;
+  tabledS = gaze.t;
   fillTable($("now"), [
     ["Gaze", STATES[gaze.state]],
     ["x, y", gaze.valid ? `${gaze.x.toFixed(2)}, ${gaze.y.toFixed(2)}` : "none"],

@@ -3,13 +3,15 @@
 import { $, circle, element, line } from "./dom.js";
 import { ask } from "./link.js";
 
-const PAUSE_MS = 50;
+const PAUSE_MS = 60;
 const AXIS_COLOURS = ["#ff5a5a", "#4be37a", "#5ab0ff"];
 const NOSE_TIP = 1;
 
 function draw(picture, { mesh_px, iris_px, axes }) {
-  const canvas = Object.assign($("preview"), { width: picture.width, height: picture.height });
+  const [canvas, { width, height }] = [$("preview"), picture];
+  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const pen = canvas.getContext("2d");
+  pen.lineWidth = 1;
   pen.drawImage(picture, 0, 0);
   if (!mesh_px) return;
   pen.fillStyle = "#ffffff80";
