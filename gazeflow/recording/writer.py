@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import os
 import time
 from collections.abc import Callable, Iterable
@@ -17,6 +18,7 @@ from gazeflow.errors import UserError
 from gazeflow.recording.folder import EXTRA, Message, table_path, to_cell
 
 SYNC_EVERY_S = 0.5
+GATHER_S = 0.2  # waking for each message would vie with the nodes for a core in every frame
 QUIET_MS = 200  # after this long without a message, none is still on its way
 
 
@@ -74,16 +76,18 @@ class Table(Journal):
 
 
 class Scribe:
-    """Subscribes to a graph as any program may, so it hears every topic and can slow none."""
+    """Subscribes to a graph as any program may, so it hears every topic and none waits for it."""
 
     def __init__(self, folder: Path, port: int, on_error: Callable[[Exception], None]) -> None:
         self._folder, self._port, self._on_error = folder, port, on_error
-        self._listening, self._stopping = Event(), Event()
+        self._listening, self._stopping, self.hearing = Event(), Event(), Event()
+        self._until_t = math.inf
         self._thread = Thread(target=self._serve, daemon=True)
         self._thread.start()
         self._listening.wait()
 
     def close(self) -> None:
+        self._until_t = time.perf_counter()
         self._stopping.set()
         self._thread.join()
 
@@ -97,10 +101,15 @@ class Scribe:
                         continue
                     topic, message = wire.receive(socket)
                     message.setdefault("t", time.perf_counter())
+                    self.hearing.set()
+                    if message["t"] > self._until_t and topic != "marker":  # the graph goes on
+                        break
                     if topic not in tables:
                         table = Table(table_path(self._folder, topic), message)
                         tables[topic] = stack.enter_context(closing(table))
                     tables[topic].add(message)
+                    if not socket.poll(0):
+                        self._stopping.wait(GATHER_S)
         except Exception as error:
             self._on_error(error)
         finally:

@@ -1,5 +1,6 @@
 """The set-up view's picture, with what was found in it. It is made only while one is asked for."""
 
+import time
 from collections.abc import Callable
 from threading import Condition
 from typing import Any
@@ -10,10 +11,11 @@ from msgspec import to_builtins
 
 from gazeflow.messages import Eyes, Face, Frame, Head
 from gazeflow.vision.advice import advise
-from gazeflow.vision.pose import rotation
+from gazeflow.vision.pose import axes_of
 
 WIDTH_PX = 640
 _WAIT_S = 1.0
+_GIVE_WAY_S = 0.003  # to the nodes that are still at work on this frame
 
 
 class Previews:
@@ -43,6 +45,7 @@ class Previews:
             newest = self._newest
         if not (fresh and newest):
             return {"advice": ["The camera sends no pictures."]}
+        time.sleep(_GIVE_WAY_S)
         return _describe(*newest)
 
 
@@ -58,6 +61,6 @@ def _describe(
     return preview | {
         "mesh_px": np.round(scale * face.points_px[:, :2].astype(float), 1).tolist(),
         "iris_px": (scale * eyes.iris_px).tolist(),
-        "axes": rotation(head).T.tolist(),
+        "axes": axes_of(head),
         "head": to_builtins(head),
     }
