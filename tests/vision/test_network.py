@@ -17,7 +17,7 @@ def sight():
 
 
 def angle_deg(a, b):
-    return math.degrees(math.atan2(np.linalg.norm(np.cross(a, b)), a @ b))
+    return math.degrees(math.atan2(np.linalg.norm(np.cross(a, b)), np.dot(a, b)))
 
 
 @pytest.mark.parametrize("target", sitting.FRESH)
@@ -29,7 +29,7 @@ def test_the_direction_is_roughly_the_true_one(sight, target):
 def test_a_mirrored_frame_gives_the_mirrored_direction(sight):
     frame = sitting.renderer().render(Look(x=0.1))
     plain, mirrored = (sight(sitting.see(f)).direction for f in (frame, frame[:, ::-1].copy()))
-    assert angle_deg(plain, mirrored * (-1, 1, 1)) < 4 < angle_deg(plain, mirrored) / 5
+    assert angle_deg(plain, np.multiply(mirrored, (-1, 1, 1))) < 4 < angle_deg(plain, mirrored) / 5
 
 
 def test_a_hidden_eye_is_passed_over_and_raises_the_doubt():
