@@ -9,7 +9,7 @@ BATCH = 100
 
 
 def test_a_deaf_and_a_restless_subscriber_cost_the_other_48_nothing(run):
-    """Markers of a kilobyte fill the deaf one's queues in seconds, where gaze takes minutes."""
+    """Markers of 3 kB fill the deaf one's queues in seconds, where gaze takes minutes."""
     place, graph = wire.Place(run.port), psutil.Process(run.process.pid)
     with zmq.Context() as context, ExitStack() as stack:
         commands = wire.Commands(context, place)

@@ -33,7 +33,7 @@ def test_pygaze_calibrates_and_reads_gaze_on_the_targets(person, tmp_path):
     port = int(address_of(person, "opengaze").split(":")[1])
     tracker = OpenGazeTracker(port=port, logfile=tmp_path / "log.tsv")
     try:
-        tracker.start_recording()
+        wait_for(lambda: tracker.enable_send_data(True))  # until data flows, it starves its sender
         assert tracker.calibrate_delay(0.3) and tracker.calibrate_timeout(1.2)
         assert tracker.calibrate_clear()
         assert all(tracker.calibrate_addpoint(*target) for target in TARGETS)
