@@ -9,7 +9,6 @@ from msgspec import Meta, convert
 
 from gazeflow import wire
 from gazeflow.calibration import fitting, notes, profile
-from gazeflow.calibration.estimator import Estimator
 from gazeflow.calibration.quality import Quality, Watch, assess
 from gazeflow.calibration.session import MAX_FRAMES, Seen, Session
 from gazeflow.engine.node import Tick, graph_port, report, want_frames
@@ -87,7 +86,7 @@ class Calibrator:
         samples = session.samples()
         fitting.check_targets([sample.target for sample in samples])
         screen = Screen.of(*self._size, median(sample.head.z_mm for sample in samples))
-        profile.save(self._output, fitted := fitting.fit(samples, screen), samples)
+        profile.save(self._output, fitting.fit(samples, screen), samples)
         notes.write(self._output, notes.Notes(samples[0].eyes.camera))
         report(saved=str(self._output), saved_t=time.perf_counter())
         wire.request(graph_port(), "load_profile", profile=str(self._output))
@@ -96,7 +95,7 @@ class Calibrator:
             "path": str(self._output),
             "frames": len(samples),
             "lag_s": session.lag_s(),
-            "dots": session.gaze_at_dots(Estimator(fitted)),
+            "dots": fitting.left_out_gaze(session.dot_samples()),
         }
 
     def on_validation_start(self) -> None:

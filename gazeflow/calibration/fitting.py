@@ -65,7 +65,27 @@ def fit(samples: Sequence[Sample], screen: Screen) -> Profile:
     samples = thinned(samples)
     targets = [sample.target for sample in samples]
     check_targets(targets)
-    network = GazeNetwork()
-    rows = np.array([features(s.eyes, s.head, network(s.eyes.patches, s.head)) for s in samples])
     postures = np.quantile([posture(sample.head) for sample in samples], (0.05, 0.95), axis=0)
-    return Profile(screen, Mapping.fit(rows, np.array(targets)), postures.astype(np.float32))
+    return Profile(
+        screen, Mapping.fit(_rows(samples), np.array(targets)), postures.astype(np.float32)
+    )
+
+
+def left_out_gaze(samples: Sequence[Sample]) -> list[list[float]]:
+    """Return each target's x and y, and those of the gaze at it by a fit to the other targets.
+
+    A fit to all would hit each almost exactly, and so say nothing.
+    """
+    if len(places := dict.fromkeys(sample.target for sample in samples)) < MIN_TARGETS:
+        return []
+    rows, targets, found = _rows(samples), np.array([sample.target for sample in samples]), []
+    for place in places:
+        here = (targets == place).all(axis=1)
+        mapping = Mapping.fit(rows[~here], targets[~here])
+        found.append([*place, *mapping(rows[here].mean(0))[:2]])
+    return found
+
+
+def _rows(samples: Sequence[Sample]) -> Floats:
+    network = GazeNetwork()
+    return np.array([features(s.eyes, s.head, network(s.eyes.patches, s.head)) for s in samples])

@@ -1,13 +1,13 @@
 """Turn the frames in which a person watched dots and paths into samples to calibrate on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from gazeflow.calibration.drift import Point
 from gazeflow.calibration.profile import Sample
-from gazeflow.messages import Estimate, Eyes, Face, Gaze, Head
+from gazeflow.messages import Eyes, Face, Gaze, Head
 
 MAX_FRAMES = 6000
 MIN_DOT_FRAMES = 4
@@ -69,15 +69,9 @@ class Session:
             del seen[dots[worst]]
         return bad
 
-    def gaze_at_dots(
-        self, estimate: Callable[[Eyes | None, Head | None], Estimate]
-    ) -> list[list[float]]:
-        """Return each dot's x and y, and those at which `estimate` puts its last frames."""
-        rows = []
-        for dot, frames in self._dots.items():
-            points = [estimate(seen.eyes, seen.head) for seen in frames[-10:]]
-            rows.append([*dot, *np.array([(p.x, p.y) for p in points]).mean(0).tolist()])
-        return rows
+    def dot_samples(self) -> list[Sample]:
+        """Return the last few frames at each dot."""
+        return [seen.at(dot) for dot, frames in self._dots.items() for seen in frames[-8:]]
 
     def lag_s(self) -> float | None:
         """Return how long the frames trail a moving target: the screen, the eye and the camera."""

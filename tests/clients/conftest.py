@@ -12,6 +12,12 @@ from running import running
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 AWKWARD = '=1+1 "a" <b>&amp;\r\n\té/>'
+PERSON = """
+include: opengaze
+nodes:
+  capture: {type: participant, params: {glasses: false, fps: 15}}
+  opengaze: {params: {port: 0, output: opengaze.profile}}
+"""
 COUNTER = """
 nodes:
   source: {type: "toys.py:Counter"}
@@ -43,6 +49,15 @@ def run(tmp_path_factory, site):
         yield run
         run.process.terminate()
         assert not any(node["restarts"] for node in run.to_end()["status"][-1]["nodes"].values())
+
+
+@pytest.fixture(scope="module")
+def person(tmp_path_factory):
+    graph = tmp_path_factory.mktemp("person") / "graph.yaml"
+    graph.write_text(PERSON)
+    with running(graph, "--no-profile") as run:
+        assert not run.next("gaze")["calibrated"]
+        yield run
 
 
 @pytest.fixture

@@ -3,27 +3,11 @@
 import math
 import warnings
 
-import pytest
-from running import address_of, running, settled_gaze, wait_for
+from running import address_of, settled_gaze, wait_for
 
 import gazeflow
 
-PERSON = """
-include: opengaze
-nodes:
-  capture: {type: participant, params: {glasses: false, fps: 15}}
-  opengaze: {params: {port: 0, output: opengaze.profile}}
-"""
 TARGETS = [(0.5, 0.5), (0.1, 0.1), (0.9, 0.1), (0.9, 0.9), (0.1, 0.9)]
-
-
-@pytest.fixture(scope="module")
-def person(tmp_path_factory):
-    graph = tmp_path_factory.mktemp("person") / "graph.yaml"
-    graph.write_text(PERSON)
-    with running(graph, "--no-profile") as run:
-        assert not run.next("gaze")["calibrated"]
-        yield run
 
 
 def test_pygaze_calibrates_and_reads_gaze_on_the_targets(person, tmp_path):
@@ -47,7 +31,7 @@ def test_pygaze_calibrates_and_reads_gaze_on_the_targets(person, tmp_path):
         assert [(p["CALX"], p["CALY"]) for p in result] == TARGETS
         valid = [p for p in result if p["LV"]]
         assert len(valid) == int(tracker.calibrate_result_summary()[1]) >= 4
-        assert all(math.dist((p["LX"], p["LY"]), (p["CALX"], p["CALY"])) < 0.1 for p in valid)
+        assert all(math.dist((p["LX"], p["LY"]), (p["CALX"], p["CALY"])) < 0.3 for p in valid)
         for target in [(0.3, 0.3), (0.7, 0.7)]:
             settled_gaze(person, *target)
             seen = wait_for(lambda: (point := tracker.sample()) != (0, 0) and point)

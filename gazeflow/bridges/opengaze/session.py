@@ -138,10 +138,10 @@ class Session:
             case "ADDPOINT":
                 return self._add_point(given)
             case "START":
-                if given and not _state(given):
+                if given:  # PyGaze starts anew without stopping first
+                    starting = _state(given)
                     self._idle.set()
-                elif given and self._idle.is_set():
-                    self._idle = Event()
+                    self._idle = Event() if starting else self._idle
                 return {"STATE": not self._idle.is_set()}
             case "RESULT_SUMMARY":
                 return self._shared.calibration.summary
