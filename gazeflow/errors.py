@@ -1,9 +1,6 @@
-"""The one exception that users see."""
+"""The one exception that users see. Imports wait, as a client must connect quickly."""
 
-import sysconfig
-import traceback
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class UserError(Exception):
@@ -12,6 +9,8 @@ class UserError(Exception):
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the nearest right spelling of `word`, or else all of them."""
+    from difflib import get_close_matches
+
     known = sorted(known)
     by_lower_case = {name.lower(): name for name in known}
     if close := get_close_matches(word.lower(), by_lower_case, n=1):
@@ -21,6 +20,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 def explain(error: BaseException) -> str:
     """Return an exception in one line, with the innermost place that is not in a library."""
+    import sysconfig
+    import traceback
+
     if isinstance(error, UserError):
         return str(error)
     text = f"{type(error).__name__}: {' '.join(str(error).split())}"

@@ -11,7 +11,7 @@ import scripted
 from running import running
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-AWKWARD = '=1+1 "a" <b>&amp;\r\n\té/>'
+AWKWARD = '=1+1 "a" $\\x$ <b>&amp;\r\n\té/>'
 PERSON = """
 include: opengaze
 nodes:
