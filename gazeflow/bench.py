@@ -1,10 +1,11 @@
 """Measure a run from outside, as a subscriber sees it."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from threading import Thread
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from gazeflow.launch import Launch
 from gazeflow.probe import Probe
 
 _EXIT_CHECK_MS = 300
-_MEMORY_AFTER_STATUSES = (1, 10, 100, 1000)  # seldom: reading it stalls the processes read
+_MEMORY_AFTER_STATUSES = (1, 10, 100, 1000)
 
 
 @dataclass
@@ -27,7 +28,7 @@ class _Seen:
     states: list[str | None] = field(default_factory=list)
     statuses: list[dict[str, Any]] = field(default_factory=list)
     cpu: list[tuple[float, int]] = field(default_factory=list)  # seconds, by this many frames
-    memory_bytes: list[int] = field(default_factory=list)
+    memory_bytes: list[list[int]] = field(default_factory=list)
 
 
 def measure(
@@ -65,6 +66,8 @@ def _follow(
     on_status: Callable[[dict[str, Any]], None],
 ) -> None:
     socket.rcvtimeo = _EXIT_CHECK_MS
+    # Reading a process's usage stalls it, so each reading waits for the pause after a frame.
+    chores: deque[Callable[[], None]] = deque()
     while True:
         try:
             topic, message = wire.receive(socket)
@@ -76,32 +79,33 @@ def _follow(
         if topic == seen.topic:
             seen.times_s.append((message["t"], now_s))
             seen.states.append(message.get("state"))
+            if chores:
+                chores.popleft()()
         elif topic == "status":
             seen.statuses.append(message)
         if seen.times_s and now_s - seen.times_s[0][1] >= limit_s and not probe.busy:
             run.stop()
         if topic == "status" and message["running"]:
-            _read_usage(run.process.pid, message, seen)
+            pids = [run.process.pid, *(node["pid"] for node in message["nodes"].values())]
+            chores.append(partial(_read_cpu, pids, seen))
+            if len(seen.statuses) in _MEMORY_AFTER_STATUSES:
+                seen.memory_bytes.append(sizes := list[int]())
+                chores.extend(partial(_read_memory, pid, sizes) for pid in pids)
             if seen.topic == "gaze":
                 probe.start(message)
             on_status(message)
 
 
-def _read_usage(pid: int, status: dict[str, Any], seen: _Seen) -> None:
+def _read_cpu(pids: list[int], seen: _Seen) -> None:
     with suppress(psutil.Error):  # the run has just ended, or a node is restarting
-        processes = [
-            psutil.Process(p) for p in (pid, *(n["pid"] for n in status["nodes"].values()))
-        ]
-        frames = next(iter(status["nodes"].values()))["frames"]
-        seen.cpu.append((sum(sum(process.cpu_times()[:4]) for process in processes), frames))
-        if len(seen.statuses) in _MEMORY_AFTER_STATUSES:
-            Thread(target=_read_memory, args=(processes, seen), daemon=True).start()
+        cpu_s = sum(sum(psutil.Process(pid).cpu_times()[:4]) for pid in pids)
+        seen.cpu.append((cpu_s, len(seen.times_s)))
 
 
-def _read_memory(processes: list[psutil.Process], seen: _Seen) -> None:
+def _read_memory(pid: int, sizes_bytes: list[int]) -> None:
     with suppress(psutil.Error):
-        infos = [process.memory_full_info() for process in processes]
-        seen.memory_bytes.append(sum(getattr(info, "pss", info.uss) for info in infos))
+        info = psutil.Process(pid).memory_full_info()
+        sizes_bytes.append(getattr(info, "pss", info.uss))
 
 
 def _figures(seen: _Seen, launched_s: float) -> dict[str, Any]:
@@ -111,6 +115,9 @@ def _figures(seen: _Seen, launched_s: float) -> dict[str, Any]:
     last = seen.statuses[-1]["nodes"]
     source = next(iter(last.values()))
     (cpu0_s, frames0), (cpu1_s, frames1) = (seen.cpu[0], seen.cpu[-1]) if seen.cpu else [(0, 0)] * 2
+
+    at_start = len(seen.statuses[0]["nodes"])
+    whole_bytes = [sum(sizes) for sizes in seen.memory_bytes if len(sizes) > at_start]
 
     def typical_ms(name: str, key: str) -> float | None:
         each = [status["nodes"][name][key] for status in seen.statuses]
@@ -131,7 +138,7 @@ def _figures(seen: _Seen, launched_s: float) -> dict[str, Any]:
         "cpu_ms_per_frame": 1000 * (cpu1_s - cpu0_s) / (frames1 - frames0)
         if frames1 > frames0
         else None,
-        "memory_mb": max(seen.memory_bytes) / 1e6 if seen.memory_bytes else None,
+        "memory_mb": max(whole_bytes) / 1e6 if whole_bytes else None,
         "nodes": {
             name: {
                 "work_ms": typical_ms(name, "work_ms"),

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 import pytest
@@ -39,6 +40,7 @@ def test_node_prints_the_gaze(run):
     )
 
 
+@pytest.mark.skipif(not find_spec("pynput"), reason="needs pynput")
 def test_the_mouse_clicks_where_the_gaze_dwells(run, display):
     from Xlib import X
     from Xlib.display import Display
