@@ -105,12 +105,12 @@ def test_markers_are_recorded_split_trials_and_stay_text(run, tmp_path):
         with pytest.raises(gazeflow.UserError, match="A replay takes"):
             replay.start_recording()
 
-    how = "--trial-start", "^=|^go (?P<condition>.*)", "--trial-end", "pause"
+    how = "--trial-start", "(?s)(?P<condition>easy|=.*)", "--trial-end", "pause"
     running.gazeflow("analyze", folder, *how, "-o", tmp_path)
     with (tmp_path / "events.csv").open(newline="", encoding="utf-8") as file:
         events = list(csv.DictReader(file))
     trials = {
-        ("none", f"'{AWKWARD}"): 0,
+        (f"'{AWKWARD}", f"'{AWKWARD}"): 0,
         ("easy", "go easy"): 2,
         ("easy", "go easy (2)"): 3,
     }
@@ -118,7 +118,9 @@ def test_markers_are_recorded_split_trials_and_stay_text(run, tmp_path):
     for event in events:
         number = trials[event["condition"], event["trial"]]
         assert marks[number][0] - 1e-3 < float(event["start"]) < marks[number + 1][0]
-    assert "<b>&amp;" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<b>&amp;" not in report
+    assert "&lt;b&gt;&amp;amp;" in report
 
 
 def test_a_started_graph_ends_and_a_patient_reader_hears_the_next(toy_graph):
