@@ -6,11 +6,11 @@ import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from peers import PEERS, frames
+from peers import PEERS, EyeTrax, frames
 
 
 class Task(NamedTuple):
@@ -38,6 +38,18 @@ def read_tasks(data: Path) -> list[Task]:
     ]
 
 
+def _of_still(peer: Any, still: np.ndarray) -> np.ndarray | None:
+    """Both peers smooth their landmarks over time, which would blend unrelated stills."""
+    if isinstance(peer, EyeTrax):
+        peer.features(still)  # it looks for the face where it last was, so let it settle
+        peer._estimator._mp_last_ts_ms += 100_000
+        return peer.features(still)
+    was, peer._align.enable_filter = peer._align.enable_filter, False
+    row = peer.features(still)
+    peer._align.enable_filter = was
+    return row
+
+
 def peer_answers(name: str, tasks: list[Task]) -> Iterator[list[list[float]]]:
     """Yield each task's points in pixels: the peer's own features, through its default ridge."""
     peer = PEERS[name]()
@@ -46,9 +58,7 @@ def peer_answers(name: str, tasks: list[Task]) -> Iterator[list[list[float]]]:
     def features(path: Path, is_video: bool) -> list[np.ndarray | None]:
         if is_video:
             return [peer.features(pixels) for pixels in frames(str(path))]
-        still = cv2.imread(str(path))
-        peer.features(still)  # both track from the previous picture, so let them settle
-        return [peer.features(still)]
+        return [_of_still(peer, cv2.imread(str(path)))]
 
     def labelled(path: Path) -> Iterator[tuple[np.ndarray | None, tuple[float, float]]]:
         for row in read_rows(path):
