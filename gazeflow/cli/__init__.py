@@ -29,6 +29,13 @@ class _Commands(click.Group):
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Such bytes crash OpenCV, and fit in no message.
+        for text in (*args, os.getcwd()):  # noqa: PTH109
+            if (shown := text.encode(errors="replace").decode()) != text:
+                raise click.ClickException(f"The name {shown} is not UTF-8. Rename it.")
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         for name, value in _ENVIRONMENT.items():
             os.environ.setdefault(name, value)

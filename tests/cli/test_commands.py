@@ -114,3 +114,9 @@ def test_the_example_of_a_users_own_node(clip):
         heard = run.to_end()
     sides = ["left" if gaze["x"] < 0.4 else "right" for gaze in heard["gaze"]]
     assert sides and [message["value"] for message in heard["side"]] == sides
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names elsewhere are always Unicode")
+def test_a_name_that_is_not_utf8_is_refused(clip, tmp_path):
+    video = shutil.copy(clip, tmp_path / "caf\udce9.mp4")
+    assert "caf?.mp4 is not UTF-8" in refusal("track", video, "-o", tmp_path / "gaze.csv")
