@@ -16,7 +16,6 @@ from gazeflow.messages import Head
 
 MEMORY_FRAMES = 1200
 MAX_HINTS = 200
-MIN_FRAMES = 3
 HINT_WINDOW_S = (-0.25, 0.05)  # the eyes arrive before a click, and may leave right after it
 
 # Standard deviations in fractions of the screen: of a true hint, and of each term's weight.
@@ -62,7 +61,7 @@ class Drift:
 
     def _typical(self, start_s: float, end_s: float) -> tuple[float, float, Head]:
         frames = [frame[1:] for frame in self._recent if start_s <= frame[0] <= end_s]
-        if len(frames) < MIN_FRAMES:
+        if not frames:
             raise UserError(
                 "No face was seen at that time. Give a time of the last few seconds, on the clock"
                 " of `t`."
