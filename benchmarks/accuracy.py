@@ -7,7 +7,6 @@ docs/accuracy.md says what DATA holds. accuracy_rendered.py has the figures in d
 
 import math
 import subprocess
-import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
@@ -19,6 +18,8 @@ import rich
 from accuracy_tasks import Task, read_rows, read_tasks
 from peers import PEERS, run_offline
 from rich.table import Table
+
+from gazeflow.launch import COMMAND
 
 
 def track(task: Task) -> np.ndarray:
@@ -73,7 +74,7 @@ def main(data: Path, peers: str | None) -> None:
 
 
 def _gazeflow(*arguments: object) -> None:
-    command = [sys.executable, "-P", "-m", "gazeflow", *map(str, arguments)]
+    command = [*COMMAND, *map(str, arguments)]
     if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
         raise click.ClickException(done.stderr)
 

@@ -7,7 +7,6 @@ environment with `pymovements`, `remodnav` and `scipy<1.16`, as REMoDNaV fails o
 """
 
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -24,6 +23,7 @@ from gazeflow.events.offline import find_events
 from gazeflow.events.records import FIXATION_START, SAMPLE
 from gazeflow.events.samples import read_samples
 from gazeflow.events.settings import PRESETS, BlinkSettings, IvtSettings, Layout
+from gazeflow.launch import COMMAND
 from gazeflow.messages import Estimate, Screen
 
 SCREEN = Screen(1024, 768, 380, 300, 670)
@@ -212,7 +212,7 @@ def best_time_s(command, repeats):
 def speed(python):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "gaze.csv")
-        ours = [sys.executable, "-m", "gazeflow", "events", path, *GEOMETRY, "-o", f"{path}.out"]
+        ours = [*COMMAND, "events", path, *GEOMETRY, "-o", f"{path}.out"]
         write_hours(path, 1)
         print(f"1 h at 1000 Hz, gazeflow: {best_time_s(ours, 3):.2f} s")
         if python:

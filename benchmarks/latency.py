@@ -2,7 +2,6 @@
 
 import json
 import subprocess
-import sys
 from statistics import median
 
 import click
@@ -11,11 +10,12 @@ from rich.console import Console
 
 from gazeflow.bench import percentiles
 from gazeflow.cli._display import table
+from gazeflow.launch import COMMAND
 
 
 def ours(clip: str, profile: str, seconds: float) -> dict:
     bench = ["bench", "webcam", "--source", clip, "--profile", profile, "--seconds", str(seconds)]
-    command = [sys.executable, "-P", "-m", "gazeflow", *bench, "--json"]
+    command = [*COMMAND, *bench, "--json"]
     return json.loads(subprocess.check_output(command))
 
 

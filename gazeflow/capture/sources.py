@@ -14,6 +14,7 @@ from gazeflow.capture.live import Live
 from gazeflow.capture.video import Video, codec, frame_size
 from gazeflow.engine.node import report
 from gazeflow.errors import UserError
+from gazeflow.urls import without_secrets
 
 DEFAULT_SIZE, DEFAULT_FPS = "1280x720", 30.0
 _TIMEOUT_MS = 5000
@@ -65,8 +66,7 @@ def _connected(device: int | str, size: str, fps: float) -> cv2.VideoCapture:
 
 
 def _open_url(url: str) -> Live | Video:
-    # Subscribers see this name, and must not see a password or a key.
-    name = re.sub(r"(?<=://)[^/]*@|\?.*", "", url)
+    name = without_secrets(url)  # subscribers see it
     report(source=name)
     os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp|max_delay;0")
     options = {

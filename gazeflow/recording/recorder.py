@@ -1,6 +1,5 @@
 """One recording of a running graph, from its folder's making to its end."""
 
-import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,13 +19,13 @@ from gazeflow.errors import UserError, explain
 from gazeflow.messages import Pixels, Screen
 from gazeflow.recording.folder import VERSION, Manifest, write_manifest
 from gazeflow.recording.writer import Scribe, new_folder
+from gazeflow.urls import without_secrets
 
 if TYPE_CHECKING:
     from gazeflow.recording.video import VideoWriter
 
 PROFILE_EVERY_S = 2.0
 _HEARD_WITHIN_S = 2.0  # even without frames, a status comes each second
-_URL_SECRETS = re.compile(r"(?<=://)[^/]*@|\?.*")
 
 
 class Recorder:
@@ -104,9 +103,7 @@ def _describe(graph: Graph) -> dict[str, Any]:
         name: {
             "type": node.type,
             "params": {
-                key: _URL_SECRETS.sub("", value)
-                if isinstance(value, str) and "://" in value
-                else value
+                key: without_secrets(value) if isinstance(value, str) and "://" in value else value
                 for key, value in node.params.items()
             },
             "inputs": {key: ".".join(port) for key, port in node.inputs.items()},

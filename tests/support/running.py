@@ -1,7 +1,6 @@
 """Run gazeflow as its users do: in a process of its own."""
 
 import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -12,8 +11,8 @@ from statistics import median
 import psutil
 
 from gazeflow import wire
+from gazeflow.launch import COMMAND
 
-COMMAND = [sys.executable, "-P", "-m", "gazeflow"]
 PATIENCE_S = 90
 DEMO = Path(__file__).parents[2] / "graphs" / "demo"
 
