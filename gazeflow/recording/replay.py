@@ -80,6 +80,8 @@ def _refuse(command: str, _arguments: Message) -> Message:
 def _status(frames: int, rate_hz: float, *, running: bool) -> dict[str, Any]:
     node = {"type": "replay", "pid": os.getpid(), "rate_hz": float(rate_hz), "frames": frames}
     idle = {
+        "inputs": list[str](),
+        "on_demand": False,
         "drops": 0,
         "restarts": 0,
         "work_ms": None,

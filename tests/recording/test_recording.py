@@ -67,6 +67,7 @@ def test_a_replay_says_the_same_on_the_present_clock(recorded):
             assert all(abs(new[k] - old[k] - shift_s) < 1e-6 for k in TIMES if old.get(k))
             assert heard["gaze"][-1]["arrived"] < new["t"] <= new["arrived"]
     assert again["status"][-1]["running"] is False
+    assert set(again["status"][-1]["nodes"]["replay"]) == set(heard["status"][0]["nodes"]["gaze"])
 
 
 def test_analyze_finds_the_events_that_were_published(recorded, tmp_path):
