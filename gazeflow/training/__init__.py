@@ -1,0 +1,1 @@
+"""Collect, review and train on a lab's own labelled frames."""
