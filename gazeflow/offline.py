@@ -1,6 +1,5 @@
 """Put stored frames through a graph: to track them, calibrate on them or score them."""
 
-import math
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
@@ -10,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from gazeflow.calibration import fitting, notes, profile
 from gazeflow.calibration.quality import Quality, Watch, assess
-from gazeflow.capture.stored import Entry, Stored, from_entries, read_list
+from gazeflow.capture.stored import Entry, Stored
 from gazeflow.capture.video import as_frame
 from gazeflow.engine import catalog
 from gazeflow.engine.graph import Graph, Port
@@ -19,8 +18,10 @@ from gazeflow.engine.node import Tick
 from gazeflow.errors import UserError
 from gazeflow.messages import Eyes, Face, Gaze, Head, Pupil, Screen
 from gazeflow.storage import refuse_overwriting
+from gazeflow.training.labels import read_labels
 
-MAX_LABELLED_FRAMES = 30_000
+MAX_CALIBRATION_FRAMES = 30_000
+EDGE_MARGIN = 0.1  # of the screen: a calibration's outer targets may lie just off it
 GAZE_COLUMNS = ("x", "y", "valid", "state", "ear", "calibrated", "confidence", "raw_x", "raw_y")
 HEAD_COLUMNS = Head.__struct_fields__
 
@@ -63,57 +64,52 @@ def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterato
 
 
 def calibrate(
-    graph: Graph, labels: Path, screen: Screen, output: Path, progress: Progress = _silent
+    graph: Graph, path: Path, screen: Screen, output: Path, progress: Progress = _silent
 ) -> tuple[int, int]:
-    """Write a profile. Return how many frames it used, and how many were listed."""
-    entries, targets = _read_labels(labels, screen)
-    refuse_overwriting(output, [labels, *{entry.path for entry in entries}])
+    """Write a profile. Return how many frames it used, and how many it was offered."""
+    labels = read_labels(path, screen, EDGE_MARGIN)
+    rows = labels.kept
+    if len(rows) > MAX_CALIBRATION_FRAMES:
+        raise UserError(
+            f"{path} lists over {MAX_CALIBRATION_FRAMES} frames. A few hundred will do."
+        )
+    refuse_overwriting(output, [labels.path, *{entry.path for entry in labels.entries}])
+    targets = [(x, y) for x, y in labels.targets[rows].tolist()]
     fitting.check_targets(targets)
     ports = [_last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
     samples = [
         profile.Sample(face, head, eyes, targets[tick.frame])
-        for tick, (face, head, eyes) in _run(graph, from_entries(entries), ports, progress)
+        for tick, (face, head, eyes) in _run(graph, labels.frames(rows), ports, progress)
         if face and head and eyes
     ]
     if not samples:
-        raise UserError(f"No face was found in the frames of {labels}. Check that they show one.")
+        raise UserError(f"No face was found in the frames of {path}. Check that they show one.")
     samples = fitting.with_open_eyes(samples)
     profile.save(output, fitting.fit(samples, screen), samples)
-    notes.write(output, notes.Notes(samples[0].eyes.camera, labelled=list(map(_mark, entries))))
-    return len(samples), len(entries)
+    marks = [_mark(labels.entries[row]) for row in rows]
+    notes.write(output, notes.Notes(samples[0].eyes.camera, labelled=marks))
+    return len(samples), len(rows)
 
 
 def evaluate(
-    graph: Graph, labels: Path, screen: Screen, fitted_on: Sequence[int], progress: Progress
+    graph: Graph, path: Path, screen: Screen, fitted_on: Sequence[int], progress: Progress
 ) -> tuple[Quality, int]:
     """Return the quality on labelled frames, and how many were the calibration's own."""
-    entries, targets = _read_labels(labels, screen)
-    own = set(fitted_on)
-    fresh = [row for row, entry in enumerate(entries) if _mark(entry) not in own]
+    labels = read_labels(path, screen, EDGE_MARGIN)
+    own, kept = set(fitted_on), labels.kept.tolist()
+    fresh = [row for row in kept if _mark(labels.entries[row]) not in own]
     if not fresh:
         raise UserError(
-            f"The profile was fitted on every frame of {labels}, so its error there says nothing."
+            f"The profile was fitted on every frame of {path}, so its error there says nothing."
             " Give other frames."
         )
-    stored, watches = from_entries([entries[row] for row in fresh]), list[Watch]()
-    for tick, (gaze,) in _run(graph, stored, [_last_port(graph, Gaze, prefer="gaze")], progress):
-        target = targets[fresh[tick.frame]]
-        if tick.cut or watches[-1].target != target:
-            watches.append(Watch(target, []))
+    ports, watches = [_last_port(graph, Gaze, prefer="gaze")], list[Watch]()
+    for tick, (gaze,) in _run(graph, labels.frames(fresh), ports, progress):
+        x, y = labels.targets[fresh[tick.frame]].tolist()
+        if tick.cut or watches[-1].target != (x, y):
+            watches.append(Watch((x, y), []))
         watches[-1].samples.append(gaze)
-    return assess(watches, screen), len(entries) - len(fresh)
-
-
-def _read_labels(labels: Path, screen: Screen) -> tuple[list[Entry], list[tuple[float, float]]]:
-    entries, table = read_list(labels, ["x", "y"])
-    if len(entries) > MAX_LABELLED_FRAMES:
-        raise UserError(f"{labels} lists over {MAX_LABELLED_FRAMES} frames. A few hundred will do.")
-    xs, ys = table.numbers["x"] / screen.width_px, table.numbers["y"] / screen.height_px
-    targets = list(zip(xs.tolist(), ys.tolist(), strict=True))
-    for row, target in enumerate(targets):
-        if not math.isfinite(sum(target)):
-            raise table.error(row, "x or y is empty. Fill it in, or remove the row.")
-    return entries, targets
+    return assess(watches, screen), len(kept) - len(fresh)
 
 
 def _mark(entry: Entry) -> int:
