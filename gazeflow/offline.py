@@ -39,11 +39,11 @@ def _silent(items: Iterable[T], total: int) -> Iterable[T]:
 def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterator[list[Any]]:
     """Yield a header, then a row for each input frame, in order."""
     if "pupil" in graph.publish and "gaze" not in graph.publish:
-        parts = [(_last_port(graph, Pupil, prefer="pupil"), "", Pupil.__struct_fields__)]
+        parts = [(last_port(graph, Pupil, prefer="pupil"), "", Pupil.__struct_fields__)]
     else:
         parts = [
-            (_last_port(graph, Gaze, prefer="gaze"), "", GAZE_COLUMNS),
-            (_last_port(graph, Head | None, prefer="head"), "head_", HEAD_COLUMNS),
+            (last_port(graph, Gaze, prefer="gaze"), "", GAZE_COLUMNS),
+            (last_port(graph, Head | None, prefer="head"), "head_", HEAD_COLUMNS),
         ]
     ports, _, columns = zip(*parts, strict=True)
     listed = ["file", "file_frame"] if stored.entries else []
@@ -54,7 +54,7 @@ def track(graph: Graph, stored: Stored, progress: Progress = _silent) -> Iterato
             tick.t,
             *(getattr(v, n, None) for v, names in zip(values, columns, strict=True) for n in names),
         ]
-        for tick, values in _run(graph, stored, ports, progress)
+        for tick, values in run(graph, stored, ports, progress)
     )
     if not listed:
         yield from rows
@@ -76,10 +76,10 @@ def calibrate(
     refuse_overwriting(output, [labels.path, *{entry.path for entry in labels.entries}])
     targets = [(x, y) for x, y in labels.targets[rows].tolist()]
     fitting.check_targets(targets)
-    ports = [_last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
+    ports = [last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
     samples = [
         profile.Sample(face, head, eyes, targets[tick.frame])
-        for tick, (face, head, eyes) in _run(graph, labels.frames(rows), ports, progress)
+        for tick, (face, head, eyes) in run(graph, labels.frames(rows), ports, progress)
         if face and head and eyes
     ]
     if not samples:
@@ -103,8 +103,8 @@ def evaluate(
             f"The profile was fitted on every frame of {path}, so its error there says nothing."
             " Give other frames."
         )
-    ports, watches = [_last_port(graph, Gaze, prefer="gaze")], list[Watch]()
-    for tick, (gaze,) in _run(graph, labels.frames(fresh), ports, progress):
+    ports, watches = [last_port(graph, Gaze, prefer="gaze")], list[Watch]()
+    for tick, (gaze,) in run(graph, labels.frames(fresh), ports, progress):
         x, y = labels.targets[fresh[tick.frame]].tolist()
         if tick.cut or watches[-1].target != (x, y):
             watches.append(Watch((x, y), []))
@@ -119,7 +119,7 @@ def _mark(entry: Entry) -> int:
     return zlib.crc32(f"{entry.path.stat().st_size} {entry.frame}".encode(), zlib.crc32(content))
 
 
-def _run(
+def run(
     graph: Graph, stored: Stored, ports: Sequence[Port], progress: Progress
 ) -> Iterator[tuple[Tick, list[Any]]]:
     mirrored = graph.nodes[graph.source].params.get("mirrored", False)
@@ -128,7 +128,7 @@ def _run(
         yield from progress(results, stored.count_hint)
 
 
-def _last_port(graph: Graph, wanted: Any, prefer: str = "") -> Port:
+def last_port(graph: Graph, wanted: Any, prefer: str = "") -> Port:
     """Return the port of this type that a topic names, or else the one furthest down the graph."""
     ports = [
         Port(name, port)
