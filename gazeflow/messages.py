@@ -56,6 +56,7 @@ class Eyes(Struct, frozen=True):
     crops: Pixels  # (2, 64, 64, 3), BGR, as the iris model saw them
     activations: Floats  # (2, 2048), an inner layer of the iris model
     camera: Camera = Camera()
+    face_crop: Pixels | None = None  # (64, 64, 3), BGR, level; only where a model reads it
 
 
 class Screen(Struct, frozen=True):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from gazeflow.messages import Eyes, Face, Frame
 from gazeflow.vision import weights
 from gazeflow.vision.eyes import EyeReader
+from gazeflow.vision.face import cut_face
 
 
 class Iris:
@@ -18,8 +19,11 @@ class Iris:
         early: Annotated[
             bool, Meta(description="Start beside the landmarks, on the previous frame's eye boxes.")
         ] = True,
+        face_crop: Annotated[
+            bool, Meta(description="Also cut out the face. It is set for a model that reads it.")
+        ] = False,
     ) -> None:
-        self._reader, self._early = EyeReader(), early
+        self._reader, self._early, self._face_crop = EyeReader(), early, face_crop
 
     def prepare(self, frame: Frame) -> None:
         if self._early:
@@ -29,7 +33,9 @@ class Iris:
         if face is None:
             self.reset()
             return None
-        return replace(self._reader(frame.pixels, face.points_px), camera=frame.camera)
+        eyes = self._reader(frame.pixels, face.points_px)
+        crop = cut_face(frame.pixels, face.points_px) if self._face_crop else None
+        return replace(eyes, camera=frame.camera, face_crop=crop)
 
     def reset(self) -> None:
         self._reader.reset()

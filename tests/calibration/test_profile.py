@@ -31,7 +31,7 @@ def test_its_samples_come_back_as_they_were(path):
     for loaded, saved in zip(load_samples(path), sitting.calibration(), strict=True):
         assert (loaded.head, loaded.target) == (saved.head, saved.target)
         np.testing.assert_equal(astuple(loaded.face), astuple(saved.face))
-        np.testing.assert_equal(astuple(loaded.eyes)[:-1], astuple(saved.eyes)[:-1])
+        np.testing.assert_equal(astuple(loaded.eyes)[:-2], astuple(saved.eyes)[:-2])
 
 
 def test_a_profile_of_another_network_is_fitted_anew(path):
