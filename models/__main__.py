@@ -25,14 +25,14 @@ PEOPLE, STEPS = 3600, 22_000
 def main(output: Path, people: int, steps: int, jobs: int | None) -> None:
     """Render people, train the gaze network on them, and write it as a TFLite file."""
     try:
-        from .export import export
+        from .architecture import as_tflite
         from .train import train
     except ModuleNotFoundError as error:
         raise click.ClickException("Training needs PyTorch: pip install '.[train]'") from error
 
     with replacing(output) as file:  # first, so that a bad path shows before an hour's work
         samples = _render(people, jobs)
-        file.write(export(train(samples, steps, lambda steps: track(steps, "Training"))))
+        file.write(as_tflite(train(samples, steps, lambda steps: track(steps, "Training"))))
 
 
 def _render(people: int, jobs: int | None) -> Samples:

@@ -5,6 +5,8 @@ from torch import Tensor, nn
 
 from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
 
+from .export import export
+
 CONVOLUTIONS = ((16, 4, 2), (48, 3, 2), (48, 3, 1), (80, 3, 2), (80, 3, 1))  # width, side, stride
 HIDDEN, EMBEDDING = 128, 64
 
@@ -34,3 +36,8 @@ class EyeNet(nn.Module):
         with torch.autocast("cpu", enabled=False):  # half precision is too coarse for the answer
             embedding = self.embed(hidden.float().relu()).relu()
             return self.gaze(embedding), embedding
+
+
+def as_tflite(net: EyeNet) -> bytes:
+    example = {"patches": torch.randn(2, PATCH_HEIGHT, PATCH_WIDTH, 3), "nose": torch.randn(2, 2)}
+    return export(net, example, ["gaze", "embedding"])

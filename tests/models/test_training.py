@@ -8,7 +8,7 @@ from gazeflow.vision.network import MIRROR, GazeNetwork, standardise
 
 torch = pytest.importorskip("torch")
 
-from gazeflow.models.export import export  # noqa: E402
+from gazeflow.models.architecture import as_tflite  # noqa: E402
 from gazeflow.models.train import loss, train  # noqa: E402
 
 
@@ -18,7 +18,7 @@ def test_the_exported_file_computes_what_was_trained():
     with torch.no_grad():
         inputs = standardise(sample["patches"]), sample["nose"] * MIRROR
         gaze, embedding = (output.numpy() for output in net(*map(torch.from_numpy, inputs)))
-    tangents, _, exported = GazeNetwork(export(net)).read(sample["patches"], sample["nose"])
+    tangents, _, exported = GazeNetwork(as_tflite(net)).read(sample["patches"], sample["nose"])
     np.testing.assert_allclose(exported, embedding, atol=2e-3)
     fused = np.average(gaze[:, :2] * MIRROR, axis=0, weights=np.exp(-2 * gaze[:, 2:]))
     assert tangents == pytest.approx(fused, abs=2e-3)
