@@ -68,7 +68,7 @@ def calibrate(
 ) -> tuple[int, int]:
     """Write a profile. Return how many frames it used, and how many it was offered."""
     labels = read_labels(path, screen, EDGE_MARGIN)
-    rows = labels.kept
+    rows = labels.aimed
     if len(rows) > MAX_CALIBRATION_FRAMES:
         raise UserError(
             f"{path} lists over {MAX_CALIBRATION_FRAMES} frames. A few hundred will do."
@@ -96,7 +96,7 @@ def evaluate(
 ) -> tuple[Quality, int]:
     """Return the quality on labelled frames, and how many were the calibration's own."""
     labels = read_labels(path, screen, EDGE_MARGIN)
-    own, kept = set(fitted_on), labels.kept.tolist()
+    own, kept = set(fitted_on), labels.aimed.tolist()
     fresh = [row for row in kept if _mark(labels.entries[row]) not in own]
     if not fresh:
         raise UserError(
