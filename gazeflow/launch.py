@@ -18,9 +18,10 @@ def options(
     source: object,
     profile: object = None,
     no_profile: bool = False,
+    model: object = None,
 ) -> list[str]:
     """Return these options as `gazeflow run` takes them."""
-    given = {"source": source, "profile": profile}
+    given = {"source": source, "profile": profile, "model": model}
     options = [f"--{key}={value}" for key, value in given.items() if value is not None]
     return [*options, *["--no-profile"] * no_profile, *(f"--set={each}" for each in settings)]
 

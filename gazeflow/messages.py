@@ -91,6 +91,7 @@ class Estimate(Struct, frozen=True):
     y: float | None = None
     ear: float | None = None
     confidence: float = 0.0
+    off_screen: bool = False  # by a network that was trained to tell, wherever the point is
 
 
 class Gaze(Struct, frozen=True, kw_only=True):

@@ -65,11 +65,12 @@ class BlinkGate(BlinkSettings):
         x_deg, y_deg = map(float, to_degrees(estimate.screen, x, y))
         if self.smooth and (steady_deg := self._smoother(t, x_deg, y_deg)):
             x, y = map(float, to_fractions(estimate.screen, *steady_deg))
+        off_screen = estimate.off_screen or max(abs(x - 0.5), abs(y - 0.5)) > 0.5 + self.margin
         return Gaze(
             x=x,
             y=y,
             valid=True,
-            state="off_screen" if max(abs(x - 0.5), abs(y - 0.5)) > 0.5 + self.margin else "ok",
+            state="off_screen" if off_screen else "ok",
             ear=estimate.ear,
             calibrated=estimate.calibrated,
             confidence=estimate.confidence,

@@ -12,6 +12,7 @@ from gazeflow.calibration.profile import load
 from gazeflow.engine.node import Tick, keep, report
 from gazeflow.launch import COMMAND, failure
 from gazeflow.messages import Camera, Estimate, Eyes, Fraction, Head
+from gazeflow.vision.network import open_network
 
 
 class GazeEstimate:
@@ -27,7 +28,11 @@ class GazeEstimate:
         shift: Annotated[
             tuple[Fraction, Fraction], Meta(description="Added to x and y. `correct` sets it.")
         ] = (0, 0),
+        model: Annotated[
+            Path | None, Meta(description="From `gazeflow train`, in place of the shipped network.")
+        ] = None,
     ) -> None:
+        self._model, self._network = model, open_network(model)
         self._camera: Camera | None = None  # the one that the profile was last held against
         if labels and not profile:
             self._calibrate(labels, screen)
@@ -52,6 +57,7 @@ class GazeEstimate:
         estimate = self._estimate(None, None)
         return {
             "path": self._path and str(self._path),
+            "model": self._model and str(self._model),
             "calibrated": estimate.calibrated,
             "screen": estimate.screen,
             "validation": self._path and notes.read(self._path).validation,
@@ -66,8 +72,9 @@ class GazeEstimate:
         return {"belief": self._drift.hint((x, y), t)}
 
     def _load(self, path: Path | None) -> None:
-        profile, self._notes = (load(path), notes.read(path)) if path else (None, notes.Notes())
-        self._estimate, self._path = Estimator(profile), path
+        profile = load(path, self._network) if path else None
+        self._notes = notes.read(path) if path else notes.Notes()
+        self._estimate, self._path = Estimator(profile, self._network), path
         self._camera = None
 
     def _calibrate(self, labels: Path, screen: str) -> None:
@@ -75,6 +82,7 @@ class GazeEstimate:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "profile"
             command = [*COMMAND, "calibrate", f"--from={labels}", f"--screen={screen}", f"-o{path}"]
+            command += [f"--model={self._model}"] if self._model else []
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
             if done.returncode:
                 raise failure(done.stderr)

@@ -10,9 +10,9 @@ from statistics import median
 
 import numpy as np
 
-from gazeflow.calibration.features import posture
 from gazeflow.errors import UserError
 from gazeflow.messages import Head
+from gazeflow.vision.pose import movement
 
 MEMORY_FRAMES = 1200
 MAX_HINTS = 200
@@ -22,7 +22,6 @@ HINT_WINDOW_S = (-0.25, 0.05)  # the eyes arrive before a click, and may leave r
 _NOISE = 0.04
 _PRIOR = np.array([0.06, 0.12, 0.12, 0.08, 0.08, 0.08, *[0.04] * 6])
 _HALF_LIFE_HINTS = 50
-_SEATED = posture(Head(0, 0, 0, 0, 0, 600))
 
 Point = tuple[float, float]
 
@@ -73,8 +72,7 @@ class Drift:
 
 def _terms(x: float, y: float, head: Head) -> list[float]:
     x, y = min(max(x - 0.5, -0.6), 0.6), min(max(y - 0.5, -0.6), 0.6)
-    moved = [value - usual for value, usual in zip(posture(head), _SEATED, strict=True)]
-    return [1.0, x, y, x * x, x * y, y * y, *moved]
+    return [1.0, x, y, x * x, x * y, y * y, *movement(head)]
 
 
 def _fit(terms: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,7 +14,9 @@ import numpy as np
 from gazeflow.jit import helper, lean_kernel
 from gazeflow.messages import Eyes, Floats, Head, Pixels
 from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
+from gazeflow.vision.face import FACE_SIDE
 from gazeflow.vision.network import Sight
+from gazeflow.vision.pose import posture
 
 GEOMETRY = 8  # the leading features: the ray's x and y, and the posture
 _TEXTURE, _ACTIVATIONS, _EMBEDDING = 240, 2048, 64  # of each eye
@@ -57,7 +59,8 @@ def blank_eyes() -> Eyes:
     """Return eyes to compile the kernels on: read-only, like those from another process."""
     patches, activations = np.zeros(_SHAPES[0], np.uint8), np.zeros(_SHAPES[1], np.float32)
     patches.flags.writeable = activations.flags.writeable = False
-    return Eyes(activations, activations, 0.0, patches, patches, activations)
+    lids_px, face = np.zeros((2, 16, 2), np.float32), np.zeros((FACE_SIDE, FACE_SIDE, 3), np.uint8)
+    return Eyes(lids_px[:, 0], lids_px, 0.0, patches, patches, activations, face_crop=face)
 
 
 def on_plane_mm(sight: Sight, head: Head) -> tuple[float, float]:
@@ -65,12 +68,6 @@ def on_plane_mm(sight: Sight, head: Head) -> tuple[float, float]:
     x, y, z = sight.direction
     reach_mm = head.z_mm / max(-z, 0.3)
     return -head.x_mm - reach_mm * x, head.y_mm + reach_mm * y
-
-
-def posture(head: Head) -> list[float]:
-    """Return the head's pose, with a large but usual movement as the unit."""
-    turn = [head.yaw_deg / 15, head.pitch_deg / 15, head.roll_deg / 30]
-    return [*turn, head.x_mm / 150, head.y_mm / 150, math.log(head.z_mm) / 0.5]
 
 
 @lean_kernel

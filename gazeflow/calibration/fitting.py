@@ -5,16 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gazeflow.calibration.features import features, posture
+from gazeflow.calibration.features import features
 from gazeflow.calibration.mapping import Mapping
 from gazeflow.errors import UserError
 from gazeflow.messages import Eyes, Face, Floats, Head, Screen
-from gazeflow.vision.network import GazeNetwork
+from gazeflow.vision.network import GazeNetwork, Network
+from gazeflow.vision.pose import posture
 
 MAX_SAMPLES = 1500  # the cost of a fit grows with the cube
 MIN_TARGETS = 4
 MIN_SPREAD = 0.03  # of the screen: the targets' standard deviation in their narrowest direction
-_SHUT_SHARE = 0.6  # of the usual eye aspect ratio
+SHUT_SHARE = 0.6  # of the usual eye aspect ratio
 
 
 class Sample(NamedTuple):
@@ -30,6 +31,7 @@ class Profile(NamedTuple):
     screen: Screen
     mapping: Mapping
     postures: Floats  # (2, 6): the low and high end of what the calibration saw
+    network_crc32: int  # the mapping is wrong for any other
 
 
 def thinned(samples: Sequence[Sample]) -> list[Sample]:
@@ -42,7 +44,7 @@ def with_open_eyes(samples: Sequence[Sample]) -> list[Sample]:
     if not samples:
         return []
     usual = np.median([sample.eyes.ear for sample in samples])
-    return [sample for sample in samples if sample.eyes.ear >= _SHUT_SHARE * usual]
+    return [sample for sample in samples if sample.eyes.ear >= SHUT_SHARE * usual]
 
 
 def check_targets(targets: Sequence[tuple[float, float]]) -> None:
@@ -61,24 +63,24 @@ def check_targets(targets: Sequence[tuple[float, float]]) -> None:
         )
 
 
-def fit(samples: Sequence[Sample], screen: Screen) -> Profile:
-    samples = thinned(samples)
+def fit(samples: Sequence[Sample], screen: Screen, network: Network | None = None) -> Profile:
+    samples, network = thinned(samples), network or GazeNetwork()
     targets = [sample.target for sample in samples]
     check_targets(targets)
     postures = np.quantile([posture(sample.head) for sample in samples], (0.05, 0.95), axis=0)
-    return Profile(
-        screen, Mapping.fit(_rows(samples), np.array(targets)), postures.astype(np.float32)
-    )
+    mapping = Mapping.fit(_rows(samples, network), np.array(targets))
+    return Profile(screen, mapping, postures.astype(np.float32), network.crc32)
 
 
-def left_out_gaze(samples: Sequence[Sample]) -> list[list[float]]:
+def left_out_gaze(samples: Sequence[Sample], network: Network | None = None) -> list[list[float]]:
     """Return each target's x and y, and those of the gaze at it by a fit to the other targets.
 
     A fit to all would hit each almost exactly, and so say nothing.
     """
     if len(places := dict.fromkeys(sample.target for sample in samples)) < MIN_TARGETS:
         return []
-    rows, targets, found = _rows(samples), np.array([sample.target for sample in samples]), []
+    rows = _rows(samples, network or GazeNetwork())
+    targets, found = np.array([sample.target for sample in samples]), []
     for place in places:
         here = (targets == place).all(axis=1)
         mapping = Mapping.fit(rows[~here], targets[~here])
@@ -86,6 +88,5 @@ def left_out_gaze(samples: Sequence[Sample]) -> list[list[float]]:
     return found
 
 
-def _rows(samples: Sequence[Sample]) -> Floats:
-    network = GazeNetwork()
-    return np.array([features(s.eyes, s.head, network(s.eyes.patches, s.head)) for s in samples])
+def _rows(samples: Sequence[Sample], network: Network) -> Floats:
+    return np.array([features(s.eyes, s.head, network.see(s.eyes, s.head)) for s in samples])

@@ -14,7 +14,7 @@ from gazeflow.messages import Camera
 from gazeflow.storage import replacing
 
 _MEMBER = "notes.json"
-_PICTURES = ("patches.npy", "crops.npy", "mesh_px.npy")  # a mesh, too, identifies a face
+_PICTURES = ("patches.npy", "crops.npy", "face_crops.npy", "mesh_px.npy")  # a mesh identifies too
 
 
 class Notes(Struct):

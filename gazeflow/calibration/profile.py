@@ -17,10 +17,10 @@ from gazeflow.calibration.mapping import Mapping
 from gazeflow.errors import UserError
 from gazeflow.messages import Camera, Eyes, Face, Floats, Head, Screen
 from gazeflow.storage import replacing
-from gazeflow.vision import network
 from gazeflow.vision.eyes import EyeReader
+from gazeflow.vision.network import GazeNetwork, Network
 
-__all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save"]
+__all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save", "screen_of"]
 
 VERSION = 1  # raise it when the features change, too
 _EYES = ("iris_px", "lids_px", "ear", "patches", "crops")
@@ -32,7 +32,7 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
     samples = thinned(samples)
     arrays: dict[str, Any] = {
         "gazeflow_profile_version": VERSION,
-        "network_crc32": zlib.crc32(network.bundled()),
+        "network_crc32": profile.network_crc32,
         "screen": msgspec.json.encode(profile.screen),
         **profile.mapping._asdict(),
         "postures": profile.postures,
@@ -43,24 +43,36 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
     }
     for name in _EYES:
         arrays[name] = [getattr(sample.eyes, name) for sample in samples]
+    if all(sample.eyes.face_crop is not None for sample in samples):
+        arrays["face_crops"] = [sample.eyes.face_crop for sample in samples]
     with replacing(path, private=True) as file:
         np.savez(file, **arrays)
 
 
-def load(path: Path) -> Profile:
+def load(path: Path, network: Network | None = None) -> Profile:
     """A profile from an older gazeflow or another network is fitted anew. The file stays."""
+    screen, network = screen_of(path), network or GazeNetwork()
     with archive(path) as arrays:
-        screen = msgspec.json.decode(arrays["screen"].item(), type=Screen)
         made_by = int(arrays["gazeflow_profile_version"]), int(arrays["network_crc32"])
-        if made_by == (VERSION, zlib.crc32(network.bundled())):
+        if made_by == (VERSION, network.crc32):
             weights, offsets, postures = (_checked(arrays[n], shape) for n, shape in _FIT.items())
-            return Profile(screen, Mapping(weights, offsets), postures)
-        if samples := _samples(arrays):
-            return fit(samples, screen)
+            return Profile(screen, Mapping(weights, offsets), postures, network.crc32)
+        if "patches" not in arrays:
+            lack = "no samples to fit again"
+        elif network.reads_face and "face_crops" not in arrays:
+            lack = "no pictures of the face, which this one reads"
+        else:
+            return fit(_samples(arrays), screen, network)
     raise UserError(
-        f"{path} was made by another release of gazeflow, and holds no samples to fit again."
-        " Run `gazeflow calibrate`."
+        f"{path} was made for another model or release than {network.name}, and holds {lack}."
+        " Run `gazeflow calibrate` with the same --model as here, or give --no-profile."
     )
+
+
+def screen_of(path: Path) -> Screen:
+    """Read no more than this, which needs no network."""
+    with archive(path) as arrays:
+        return msgspec.json.decode(arrays["screen"].item(), type=Screen)
 
 
 def load_samples(path: Path) -> list[Sample]:
@@ -80,10 +92,11 @@ def _samples(arrays: Any) -> list[Sample]:
         return []
     reader, samples = EyeReader(), []
     plain = [arrays[name].tolist() for name in ("image_px", "heads", "targets")]
-    rows = zip(*plain, *(arrays[name] for name in ("mesh_px", *_EYES)), strict=True)
-    for size_px, head, (x, y), mesh_px, iris_px, lids_px, ear, patches, crops in rows:
-        activations = reader.activations(crops)
-        eyes = Eyes(iris_px, lids_px, float(ear), patches, crops, activations, Camera(*size_px))
+    faces = arrays.get("face_crops", [None] * len(plain[0]))
+    rows = zip(*plain, faces, *(arrays[name] for name in ("mesh_px", *_EYES)), strict=True)
+    for size_px, head, (x, y), face, mesh_px, iris_px, lids_px, ear, patches, crops in rows:
+        activations, camera = reader.activations(crops), Camera(*size_px)
+        eyes = Eyes(iris_px, lids_px, float(ear), patches, crops, activations, camera, face)
         samples.append(Sample(Face(mesh_px, tuple(size_px)), Head(*head), eyes, (x, y)))
     return samples
 

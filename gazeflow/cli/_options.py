@@ -51,6 +51,9 @@ settings = click.option(
 )
 source = click.option("--source", help="A camera's number or name, a URL, or a video file.")
 graph = click.option("--graph", default="webcam", show_default=True, help="A path or bundled name.")
+model = click.option(
+    "--model", type=PATH, help="From `gazeflow train`.  [default: the shipped one]"
+)
 port = click.option("--port", type=PORT, help=f"To publish on.  [default: {DEFAULT_PORT}]")
 
 
@@ -66,6 +69,7 @@ def load_graph(
     source: str | None = None,
     profile: Path | None = None,
     no_profile: bool = False,
+    model: Path | None = None,
     port: int | None = None,
 ) -> Graph:
     """Read a graph, lay the command line over it, and check it."""
@@ -73,6 +77,7 @@ def load_graph(
 
     from gazeflow.engine import checker, draft
     from gazeflow.storage import default_profile_path
+    from gazeflow.training.wiring import with_model
 
     if profile and no_profile:
         raise UserError("Give either --profile or --no-profile.")
@@ -86,7 +91,7 @@ def load_graph(
         checker.set_everywhere(sketch, "labels", None, "--profile")
     elif (own := default_profile_path()).exists():
         checker.set_everywhere(sketch, "profile", str(own), "your profile", as_default=True)
-    checked = checker.check(sketch)
+    checked = with_model(checker.check(sketch), model)
     return replace(checked, port=port) if port else checked
 
 

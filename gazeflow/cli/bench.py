@@ -17,6 +17,7 @@ _LIVE_SECONDS = 20.0
 @click.argument("graph")
 @_options.source
 @_options.profile
+@_options.model
 @_options.settings
 @click.option("--seconds", type=_options.Positive(), help="[default: a whole file, or else 20]")
 @click.option("--client", is_flag=True, help="Also time the Python client, as is done for bridges.")
@@ -26,6 +27,7 @@ def command(
     source: str | None,
     profile: Path | None,
     no_profile: bool,
+    model: Path | None,
     settings: tuple[str, ...],
     seconds: float | None,
     client: bool,
@@ -39,13 +41,13 @@ def command(
     from gazeflow.bench import measure
 
     checked = _options.load_graph(
-        graph, settings, source=source, profile=profile, no_profile=no_profile
+        graph, settings, source=source, profile=profile, no_profile=no_profile, model=model
     )
     if not checked.publish:
         raise UserError(f"{graph} publishes no topic, so there is nothing to measure.")
     topic = "gaze" if "gaze" in checked.publish else next(iter(checked.publish))
     played = os.path.isfile(str(checked.nodes[checked.source].params.get("source")))  # noqa: PTH113
-    options = launch.options(settings, source, profile, no_profile)
+    options = launch.options(settings, source, profile, no_profile, model)
     limit_s = seconds or (math.inf if played else _LIVE_SECONDS)
     figures = measure(graph, options, topic, limit_s, _count_frames, client)
     if sys.stderr.isatty():

@@ -19,6 +19,7 @@ _SILENCE_MS = 5000
 @click.option("--screen-mm", type=_options.Size(), help="[default: a 24-inch screen of that shape]")
 @click.option("--distance-mm", type=_options.Positive(), help="With --from.  [default: 600]")
 @click.option("-o", "--output", type=_options.PATH, help="[default: your own profile]")
+@_options.model
 @_options.graph
 @_options.source
 @_options.settings
@@ -30,6 +31,7 @@ def command(
     screen_mm: _Size | None,
     distance_mm: float | None,
     output: Path | None,
+    model: Path | None,
     graph: str,
     source: str | None,
     settings: tuple[str, ...],
@@ -48,7 +50,8 @@ def command(
             )
         from gazeflow import launch
 
-        _on_screen(graph, launch.options(settings, source), port, output, screen_mm, no_browser)
+        options = launch.options(settings, source, model=model)
+        _on_screen(graph, options, port, output, screen_mm, no_browser)
         return
     if screen is None or source:
         raise UserError("--from needs --screen WxH, the screen's size in pixels, and no --source.")
@@ -58,7 +61,7 @@ def command(
 
     output = output or default_profile_path()
     geometry = Screen.of(screen, screen_mm, distance_mm or Screen().distance_mm)
-    checked = _options.load_graph(graph, settings, no_profile=True)
+    checked = _options.load_graph(graph, settings, no_profile=True, model=model)
     used, listed = offline.calibrate(checked, labels, geometry, output, _options.progress)
     left_out = f" The other {listed - used} show no face, or shut eyes." if used < listed else ""
     click.echo(f"Wrote {output} from {used} frames.{left_out}", err=True)
@@ -85,8 +88,8 @@ def _on_screen(
             run.wait_until_ready()
         elif options or graph != "webcam":
             raise UserError(
-                f"A graph runs on port {port} already. To calibrate it, leave out --graph, --source"
-                " and --set. To start another, give another --port."
+                f"A graph runs on port {port} already. To calibrate it, leave out --graph,"
+                " --source, --model and --set. To start another, give another --port."
             )
         size = screen_mm and "x".join(map(str, screen_mm))
         _page.open_page(port, no_browser, output=output and output.absolute(), mm=size)

@@ -17,12 +17,12 @@ def command(path: Path | None, strip: bool, output: Path | None) -> None:
     cannot fit a better model to it.
     """
     from gazeflow.calibration import notes
-    from gazeflow.calibration.profile import load
+    from gazeflow.calibration.profile import screen_of
     from gazeflow.storage import default_profile_path
 
     if output and not strip:
         raise UserError("-o goes with --strip.")
-    screen = load(path := path or default_profile_path()).screen
+    screen = screen_of(path := path or default_profile_path())
     if strip:
         notes.strip(path, output or path)
         path = output or path

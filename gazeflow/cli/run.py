@@ -15,6 +15,7 @@ from gazeflow.errors import UserError
 @click.argument("graph")
 @_options.source
 @_options.profile
+@_options.model
 @_options.settings
 @_options.port
 @click.option("--share", metavar="ADDRESS", help="Also serve at this address of this machine.")
@@ -25,6 +26,7 @@ def command(
     source: str | None,
     profile: Path | None,
     no_profile: bool,
+    model: Path | None,
     settings: tuple[str, ...],
     port: int | None,
     share: str | None,
@@ -41,9 +43,9 @@ def command(
     from gazeflow.engine.supervisor import Supervisor
 
     if graph not in bundled() and Path(graph).is_dir():
-        if source or profile or settings:
+        if source or profile or model or settings:
             raise UserError(
-                "A recording replays as it was. Leave out --source, --profile and --set."
+                "A recording replays as it was. Leave out --source, --profile, --model and --set."
             )
         from gazeflow.recording.replay import Replay
 
@@ -53,7 +55,13 @@ def command(
         replay.run(port or DEFAULT_PORT, lambda text: click.echo(text, err=True))
         return
     checked = _options.load_graph(
-        graph, settings, source=source, profile=profile, no_profile=no_profile, port=port
+        graph,
+        settings,
+        source=source,
+        profile=profile,
+        no_profile=no_profile,
+        model=model,
+        port=port,
     )
     _share(share, checked.port, key)
     with StatusDisplay() as display:

@@ -13,6 +13,7 @@ from gazeflow.errors import UserError
     "-o", "--output", type=_options.PATH, required=True, help="A CSV, or a folder for a study."
 )
 @_options.profile
+@_options.model
 @_options.graph
 @_options.settings
 @click.option("--jobs", type=click.IntRange(1), help="Videos at a time.  [default: one a core]")
@@ -22,6 +23,7 @@ def command(
     output: Path,
     profile: Path | None,
     no_profile: bool,
+    model: Path | None,
     graph: str,
     settings: tuple[str, ...],
     jobs: int | None,
@@ -36,7 +38,7 @@ def command(
     from gazeflow import study
 
     if source.is_dir() and output.suffix.lower() != ".csv" and study.videos_in(source):
-        _track_study(source, output, profile, no_profile, graph, settings, jobs, scheduler)
+        _track_study(source, output, profile, no_profile, model, graph, settings, jobs, scheduler)
         return
     if scheduler:
         raise UserError("--scheduler needs a folder of videos as INPUT, and a folder after -o.")
@@ -44,9 +46,11 @@ def command(
     from gazeflow.capture.stored import open_stored
     from gazeflow.storage import refuse_overwriting, write_csv
 
-    checked = _options.load_graph(graph, settings, profile=profile, no_profile=no_profile)
+    checked = _options.load_graph(
+        graph, settings, profile=profile, no_profile=no_profile, model=model
+    )
     stored = open_stored(source)
-    refuse_overwriting(output, [source, profile, *{entry.path for entry in stored.entries}])
+    refuse_overwriting(output, [source, profile, model, *{entry.path for entry in stored.entries}])
     count = write_csv(output, offline.track(checked, stored, _options.progress)) - 1
     profiles = [
         node.params["profile"] for node in checked.nodes.values() if node.params.get("profile")
@@ -61,6 +65,7 @@ def _track_study(
     output: Path,
     profile: Path | None,
     no_profile: bool,
+    model: Path | None,
     graph: str,
     settings: tuple[str, ...],
     jobs: int | None,
@@ -70,20 +75,22 @@ def _track_study(
 
     from gazeflow import launch, study
     from gazeflow.engine.stage import fetch_files
+    from gazeflow.training.wiring import model_of
 
     if any(setting.partition("=")[0].endswith(".profile") for setting in settings):
         raise UserError("For a study, give a profile with --profile.")
     # A study is of other people, so your own profile is no default here.
     checked = _options.load_graph(
-        graph, settings, profile=profile, no_profile=no_profile or not profile
+        graph, settings, profile=profile, no_profile=no_profile or not profile, model=model
     )
     fetch_files(checked.nodes.values())
     beside = not (profile or no_profile) and "gaze" in checked.publish
+    weights = path.read_bytes() if (path := model_of(checked)) else b""  # it may be trained anew
     tasks = study.plan(
-        folder, output, profile, beside=beside, graph=msgspec.msgpack.encode(checked)
+        folder, output, profile, beside=beside, graph=msgspec.msgpack.encode(checked) + weights
     )
     todo, failed = [task for task in tasks if not task.done], 0
-    options = [f"--graph={graph}", *launch.options(settings, None)]
+    options = [f"--graph={graph}", *launch.options(settings, None, model=model)]
     ended = study.track(todo, options, jobs or os.cpu_count() or 1, scheduler, Path.cwd())
     for number, (task, error) in enumerate(ended, 1):
         failed += bool(error)

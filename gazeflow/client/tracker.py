@@ -231,6 +231,7 @@ def start(
     *topics: str,
     source: File | int | None = None,
     profile: File | None = None,
+    model: File | None = None,
     settings: Mapping[str, object] = {},
     **options: Unpack[Options],
 ) -> Tracker[Any]:
@@ -246,7 +247,8 @@ def start(
         for name, value in settings.items()
     ]
     with ExitStack() as stack:
-        run = launch.Launch(os.fspath(graph), port, launch.options(pairs, source, profile))
+        given = launch.options(pairs, source, profile, model=model)
+        run = launch.Launch(os.fspath(graph), port, given)
         stack.callback(run.close)
         run.wait_until_ready()
         tracker = Tracker[Any](topics, **options)

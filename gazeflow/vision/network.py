@@ -1,13 +1,15 @@
 """Our own gaze network, trained on rendered people. models/README.md is its model card."""
 
 import math
+import zlib
 from importlib.resources import files
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from gazeflow.jit import lean_kernel
-from gazeflow.messages import Floats, Head, Pixels
+from gazeflow.messages import Eyes, Floats, Head, Pixels, Screen
 from gazeflow.vision.litert import Runner
 from gazeflow.vision.pose import axes_of
 from gazeflow.vision.space import Vector, blend, cross, dot, unit
@@ -21,9 +23,28 @@ Pair = tuple[float, float]
 
 
 class Sight(NamedTuple):
-    direction: Vector  # a unit vector in the camera's frame; z < 0 is towards the screen
+    direction: Vector  # in the camera's frame; z < 0 is towards the screen
     doubt_deg: float  # grows with the error: blur, glare, shut lids, or eyes that disagree
     embedding: Floats  # (2, n), a row an eye
+    off_screen: bool = False  # by a network that was trained to tell
+
+
+class Network(Protocol):
+    name: str
+    crc32: int  # of its file
+    screen: Screen  # that its uncalibrated points lie on
+    reads_face: bool
+
+    def see(self, eyes: Eyes, head: Head) -> Sight: ...
+
+
+def open_network(path: Path | None) -> Network:
+    """Return a lab's own network, or else the bundled one."""
+    if path is None:
+        return GazeNetwork()
+    from gazeflow.vision.trained import read_network  # TFLite's schema is slow to import
+
+    return read_network(path)
 
 
 def bundled() -> bytes:
@@ -31,9 +52,14 @@ def bundled() -> bytes:
 
 
 class GazeNetwork:
-    def __init__(self, content: bytes | None = None) -> None:
+    def __init__(self, content: bytes | None = None, name: str = "the shipped network") -> None:
         """Run the bundled model, or the TFLite file in `content`."""
-        self._model = Runner(content or bundled())
+        content = content or bundled()
+        self._model, self.name, self.crc32 = Runner(content), name, zlib.crc32(content)
+        self.screen, self.reads_face = Screen(), False
+
+    def see(self, eyes: Eyes, head: Head) -> Sight:
+        return self(eyes.patches, head)
 
     def __call__(self, patches: Pixels, head: Head) -> Sight:
         (right, down, away), nose = view_of(head)

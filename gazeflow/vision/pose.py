@@ -73,6 +73,20 @@ def axes_of(head: Head) -> tuple[Vector, Vector, Vector]:
     return across, cross(back, across), back
 
 
+def posture(head: Head) -> list[float]:
+    """Return the head's pose, with a large but usual movement as the unit."""
+    turn = [head.yaw_deg / 15, head.pitch_deg / 15, head.roll_deg / 30]
+    return [*turn, head.x_mm / 150, head.y_mm / 150, math.log(head.z_mm) / 0.5]
+
+
+def movement(head: Head) -> list[float]:
+    """Return the posture, less that of someone who sits straight before the camera."""
+    return [value - usual for value, usual in zip(posture(head), _SEATED, strict=True)]
+
+
+_SEATED = posture(Head(0, 0, 0, 0, 0, 600))
+
+
 def rotation(head: Head) -> np.ndarray:
     """Return the matrix that takes the head's axes to the camera's."""
     return np.array(axes_of(head)).T
