@@ -19,6 +19,8 @@ from gazeflow.errors import UserError
 from gazeflow.messages import Eyes, Face, Gaze, Head, Pupil, Screen
 from gazeflow.storage import refuse_overwriting
 from gazeflow.training.labels import read_labels
+from gazeflow.training.wiring import model_of
+from gazeflow.vision.network import open_network
 
 MAX_CALIBRATION_FRAMES = 30_000
 EDGE_MARGIN = 0.1  # of the screen: a calibration's outer targets may lie just off it
@@ -73,9 +75,12 @@ def calibrate(
         raise UserError(
             f"{path} lists over {MAX_CALIBRATION_FRAMES} frames. A few hundred will do."
         )
-    refuse_overwriting(output, [labels.path, *{entry.path for entry in labels.entries}])
+    refuse_overwriting(
+        output, [labels.path, model_of(graph), *{entry.path for entry in labels.entries}]
+    )
     targets = [(x, y) for x, y in labels.targets[rows].tolist()]
     fitting.check_targets(targets)
+    network = open_network(model_of(graph))
     ports = [last_port(graph, kind | None) for kind in (Face, Head, Eyes)]
     samples = [
         profile.Sample(face, head, eyes, targets[tick.frame])
@@ -85,7 +90,7 @@ def calibrate(
     if not samples:
         raise UserError(f"No face was found in the frames of {path}. Check that they show one.")
     samples = fitting.with_open_eyes(samples)
-    profile.save(output, fitting.fit(samples, screen), samples)
+    profile.save(output, fitting.fit(samples, screen, network), samples)
     marks = [_mark(labels.entries[row]) for row in rows]
     notes.write(output, notes.Notes(samples[0].eyes.camera, labelled=marks))
     return len(samples), len(rows)

@@ -15,6 +15,7 @@ from gazeflow.engine.node import Tick, graph_port, report, want_frames
 from gazeflow.errors import UserError
 from gazeflow.messages import Eyes, Face, Fraction, Gaze, Head, Screen
 from gazeflow.storage import default_profile_path
+from gazeflow.vision.network import open_network
 
 MEMORY_FRAMES = 1500
 ABANDONED_AFTER_S = 600
@@ -63,7 +64,7 @@ class Calibrator:
         output: Path | None = None,
     ) -> None:
         if output and output.exists():
-            profile.load(output)  # any program may ask, so nothing but a profile is overwritten
+            profile.screen_of(output)  # any program may ask, so only a profile is overwritten
         self.on_calibration_cancel()
         self._session, self._size = Session(), (screen_px, screen_mm)
         self._output = output or self._default_path
@@ -86,7 +87,9 @@ class Calibrator:
         samples = session.samples()
         fitting.check_targets([sample.target for sample in samples])
         screen = Screen.of(*self._size, median(sample.head.z_mm for sample in samples))
-        profile.save(self._output, fitting.fit(samples, screen), samples)
+        model = wire.request(graph_port(), "profile").get("model")
+        network = open_network(Path(model) if model else None)
+        profile.save(self._output, fitting.fit(samples, screen, network), samples)
         notes.write(self._output, notes.Notes(samples[0].eyes.camera))
         report(saved=str(self._output), saved_t=time.perf_counter())
         wire.request(graph_port(), "load_profile", profile=str(self._output))
@@ -95,7 +98,7 @@ class Calibrator:
             "path": str(self._output),
             "frames": len(samples),
             "lag_s": session.lag_s(),
-            "dots": fitting.left_out_gaze(session.dot_samples()),
+            "dots": fitting.left_out_gaze(session.dot_samples(), network),
         }
 
     def on_validation_start(self) -> None:

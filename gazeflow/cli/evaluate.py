@@ -9,11 +9,17 @@ from gazeflow.cli import _options
 @click.command()
 @click.argument("labels", type=_options.PATH)
 @click.option("--profile", type=_options.PATH, help="[default: your own]")
+@_options.model
 @_options.graph
 @_options.settings
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(
-    labels: Path, profile: Path | None, graph: str, settings: tuple[str, ...], as_json: bool
+    labels: Path,
+    profile: Path | None,
+    model: Path | None,
+    graph: str,
+    settings: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Score a profile on labelled frames.
 
@@ -24,12 +30,12 @@ def command(
 
     from gazeflow import offline
     from gazeflow.calibration import notes
-    from gazeflow.calibration.profile import load
+    from gazeflow.calibration.profile import screen_of
     from gazeflow.storage import default_profile_path
 
     profile = profile or default_profile_path()
-    screen, fitted_on = load(profile).screen, notes.read(profile).labelled
-    checked = _options.load_graph(graph, settings, profile=profile)
+    screen, fitted_on = screen_of(profile), notes.read(profile).labelled
+    checked = _options.load_graph(graph, settings, profile=profile, model=model)
     quality, own = offline.evaluate(checked, labels, screen, fitted_on, _options.progress)
     share = quality.accuracy.px / math.hypot(screen.width_px, screen.height_px)
     if as_json:
