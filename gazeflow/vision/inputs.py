@@ -37,7 +37,7 @@ def _picture(pixels: Pixels) -> ArrayLike:
 
 def _stacked(eyes: Eyes, _: Head) -> ArrayLike:
     grey = cv2.cvtColor(eyes.patches.reshape(-1, PATCH_WIDTH, 3), cv2.COLOR_BGR2GRAY)
-    return standardise(np.repeat(grey, 3).reshape(eyes.patches.shape))[..., 0]
+    return standardise(np.repeat(grey, 3).reshape(eyes.patches.shape).view(np.uint8))[..., 0]
 
 
 def _face(eyes: Eyes, _: Head) -> ArrayLike:
@@ -72,7 +72,7 @@ def _projection(_: Eyes, head: Head) -> ArrayLike:
     (right, down, away), _nose = view_of(head)
     x_m, y_m, z_m = head.x_mm / 1000, head.y_mm / 1000, head.z_mm / 1000
     to_camera = np.array([right, down, away]).T * (1, 1, -1)
-    return np.array([(-z_m, 0, x_m), (0, z_m, -y_m), (0, 0, -1)]) @ to_camera
+    return np.asarray(np.array([(-z_m, 0, x_m), (0, z_m, -y_m), (0, 0, -1)]) @ to_camera)
 
 
 _PATCH, _SQUARE = (1, PATCH_HEIGHT, PATCH_WIDTH, 3), (1, PATCH_HEIGHT, PATCH_HEIGHT, 3)
