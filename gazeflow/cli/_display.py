@@ -1,6 +1,7 @@
 """Tables and notices for a person at a terminal."""
 
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self
 
 from rich import box
@@ -25,12 +26,16 @@ def _cell(value: object) -> Text:
 
 
 class StatusDisplay:
-    """A live table on a terminal; in a log, only what changes."""
+    """A live table on a terminal; in a log, only what changes.
+
+    A thread of its own prints, as a terminal may be paused or gone, and a log's disk full.
+    """
 
     def __init__(self) -> None:
         self._console = Console(stderr=True, markup=False, highlight=False, emoji=False)
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._facts: dict[str, str] = {}
+        self._printer = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
         if self._console.is_terminal:
@@ -38,10 +43,11 @@ class StatusDisplay:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._live.stop()
+        self._printer.submit(self._live.stop)
+        self._printer.shutdown()
 
     def say(self, text: str) -> None:
-        self._console.print(text, soft_wrap=True)
+        self._printer.submit(self._console.print, text, soft_wrap=True)
 
     def show(self, status: dict[str, Any]) -> None:
         self._say_news(status)
@@ -57,7 +63,7 @@ class StatusDisplay:
                 )
                 for name, node in status["nodes"].items()
             ]
-            self._live.update(table(header, rows), refresh=True)
+            self._printer.submit(self._live.update, table(header, rows), refresh=True)
 
     def sum_up(self, status: dict[str, Any]) -> None:
         self._say_news(status)

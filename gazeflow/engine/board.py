@@ -1,7 +1,7 @@
 """The memory that a running graph shares: each node's progress, and the ring of frames.
 
-Frames that are let in are numbered from 1 (`seq`). Every field has one writer, so there are no
-locks, and a process may die at any point.
+Frames that are let in are numbered from 1 (`seq`). Every field has one writer at a time, so there
+are no locks, and a process may die at any point.
 """
 
 from ctypes import Structure, c_double, c_int64, sizeof
@@ -32,6 +32,9 @@ class Progress(Structure):
     _fields_ = (
         ("done", c_int64),  # it will never again touch a frame up to this one
         ("resting", c_int64),  # it is off the path, and takes no frames just now
+        ("absent", c_int64),  # its process is yet to be ready, so frames pass it by
+        ("commanded", c_int64),  # it is at work on a command
+        ("pulses", c_int64),
         ("frames", c_int64),
         ("drops", c_int64),
         ("work_s", c_double * HISTORY),
@@ -64,7 +67,7 @@ class Board:
         self._path = [self.nodes[name] for name in graph.path]
 
     def in_flight(self) -> int:
-        count: int = self.entrance.sent - min(row.done for row in self._path)
+        count: int = self.entrance.sent - min(row.done for row in self._path if not row.absent)
         return count
 
     def claim(self, seq: int) -> NDArray[np.uint8]:

@@ -24,7 +24,7 @@ class Child:
         self.spec = job.graph.nodes[job.name]
         self.info: Facts = {}
         self.restarts_s: list[float] = []
-        self.ready, self.pid = False, 0
+        self.ready, self.pid, self.frozen_after_s = False, 0, 0.0
         self.failure: orders.Failed | None = None
         self.process: subprocess.Popen[bytes] | None = None
         self._calls: dict[int, Future[dict[str, Any]]] = {}
@@ -53,8 +53,8 @@ class Child:
         with process.stdout as reports:
             for report in orders.receive(reports):
                 match report:
-                    case orders.Ready():
-                        self.ready = True
+                    case orders.Ready(pid, frozen_after_s):
+                        self.ready, self.pid, self.frozen_after_s = True, pid, frozen_after_s
                         self._events.put((self, None))
                     case orders.Info(facts):
                         self.info = self.info | facts
@@ -84,6 +84,12 @@ class Child:
         self.tell(orders.Call(number, command, arguments))
         return answer
 
+    def kill(self, cause: str) -> None:
+        """Its end then comes as an event, like any other."""
+        if process := self.process:
+            self.failure = orders.Failed(cause, by_user=False)
+            orders.kill_group(process.pid)
+
     def restart(self) -> None:
         with self._lock:
             self.restarts_s.append(time.perf_counter())
@@ -98,7 +104,7 @@ class Child:
                 # From a thread, as a frozen node's pipe may be full.
                 Thread(target=self.tell, args=(orders.Stop(),), daemon=True).start()
                 self._listener.join(orders.GRACE_S)
-            process.kill()
+            orders.kill_group(process.pid)
             self._listener.join(orders.GRACE_S)
             assert process.stdin
             with suppress(OSError):

@@ -26,7 +26,7 @@ def sharing(host: str, port: int, keys: Keys) -> Iterator[None]:
         guard.start()
         stack.callback(guard.stop)
         only_peer = SimpleNamespace(callback=lambda _domain, key: key == keys.peer)
-        guard.configure_curve_callback(DOMAIN, only_peer)
+        guard.configure_curve_callback(DOMAIN.decode(), only_peer)
         bind = partial(bind_public, context, host=host, secret_key=keys.secret)
         topics = stack.enter_context(graph.subscribe(context, [""]))
         outlet = stack.enter_context(bind(port))

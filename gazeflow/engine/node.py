@@ -1,5 +1,6 @@
 """What a node may import from the engine. A node itself is a plain class: see docs/nodes.md."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from gazeflow import DEFAULT_PORT
@@ -25,6 +26,7 @@ class Host:
 
     port = DEFAULT_PORT
     graph = Graph({}, {})
+    folder: Path | None = None
 
     def report(self, facts: Facts) -> None: ...
 
@@ -54,6 +56,11 @@ def want_frames(wanted: bool) -> None:
 def graph_port() -> int:
     """Return the port of the node's own graph, to subscribe to it or send it commands."""
     return host.port
+
+
+def run_folder() -> Path | None:
+    """Return a private folder that lasts until the run ends. Offline there is none."""
+    return host.folder
 
 
 def own_graph() -> Graph:

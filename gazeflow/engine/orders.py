@@ -3,7 +3,11 @@
 Pipes close when a process dies, however it dies, so each side always learns of the other's end.
 """
 
+import os
+import signal
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 from msgspec import Struct, msgpack
@@ -21,7 +25,7 @@ class Job(Struct, tag=True):
     memory: Handle
     inboxes: dict[str, str]  # each node's address
     outlet: str  # where published messages go
-    folder: str  # holds the sockets
+    folder: str  # private, for the sockets and the nodes' scratch files
 
 
 class Go(Struct, tag=True):
@@ -49,7 +53,8 @@ class Keep(Struct, tag=True):
 
 
 class Ready(Struct, tag=True):
-    pass
+    pid: int  # on Windows, the supervisor knows only that of the environment's launcher
+    frozen_after_s: float
 
 
 class Info(Struct, tag=True):
@@ -62,6 +67,15 @@ class Failed(Struct, tag=True):
 
 
 Message = Job | Go | Stop | Call | Answer | Keep | Ready | Info | Failed
+
+
+def kill_group(pid: int) -> None:
+    """End a worker, and any process that its node has started."""
+    with suppress(OSError):
+        if sys.platform == "win32":
+            os.kill(pid, signal.SIGTERM)
+        else:
+            os.killpg(pid, signal.SIGKILL)
 
 
 def send(pipe: IO[bytes], message: Message) -> None:

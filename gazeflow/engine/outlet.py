@@ -10,7 +10,8 @@ from msgspec import msgpack
 from gazeflow.errors import UserError
 from gazeflow.wire import LOOPBACK, address
 
-DOMAIN = "gazeflow"
+# Naming one turns off ZeroMQ's oldest protocol, for which a web page's POST can pass.
+DOMAIN = b"gazeflow"
 _QUEUE_LIMIT = 1000  # messages kept for each subscriber that does not read
 
 
@@ -25,8 +26,7 @@ def bind_public(
     socket: zmq.Socket[bytes] = context.socket(kind)
     socket.sndhwm, socket.linger, socket.maxmsgsize = _QUEUE_LIMIT, 1000, max_bytes
     socket.rcvhwm = 64
-    # This turns off ZeroMQ's oldest protocol, for which a web page's POST can pass.
-    socket.zap_domain = DOMAIN.encode()
+    socket.zap_domain = DOMAIN
     if secret_key:
         socket.curve_secretkey, socket.curve_server = secret_key, True
     try:
@@ -73,6 +73,7 @@ class Outlet:
             self._context.term()
             raise
         self._intake, self._own = self._context.socket(zmq.PULL), self._context.socket(zmq.PUSH)
+        self._intake.zap_domain = DOMAIN
         self._intake.bind(intake_address)
         self._own.connect(intake_address)
         self._publishing = Lock()  # markers come from the control socket's thread

@@ -1,4 +1,4 @@
-"""Start a process for each node, restart those that die, and leave nothing behind."""
+"""Start a process for each node, restart those that die or freeze, and leave nothing behind."""
 
 import os
 import sys
@@ -19,6 +19,7 @@ from gazeflow.engine.graph import Graph
 from gazeflow.engine.outlet import Outlet
 from gazeflow.engine.stage import fetch_files
 from gazeflow.engine.status import Meter
+from gazeflow.engine.watchdog import LOOK_EVERY_S, Watchdog
 from gazeflow.errors import UserError
 from gazeflow.wire import address, free_ports
 
@@ -48,7 +49,7 @@ class Supervisor:
 
     def run(self) -> Status | None:
         """Run until the source ends or `stop` is called. Return the last status, if it began."""
-        graph = self._graph
+        graph, failure = self._graph, None
         with ExitStack() as stack:
             folder = stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="gazeflow-", ignore_cleanup_errors=True)
@@ -63,19 +64,26 @@ class Supervisor:
                 for descriptor in memory.descriptors(handle):
                     stack.callback(os.close, descriptor)
                 self._board = board.Board(graph, handle)
-                self._meter = Meter(self._board)
+                self._meter, self._watchdog = Meter(self._board), Watchdog(graph, self._board)
                 by_name = dict(zip(graph.nodes, inboxes, strict=True))
                 for name, spec in graph.nodes.items():
                     job = orders.Job(name, graph, handle, by_name, intake, folder)
                     self._children[name] = Child(job, self._events)
                     self._board.nodes[name].resting = spec.on_demand
+                    self._board.nodes[name].absent = True
                 for child in self._standing():
                     child.start()
-                self._watch(outlet)
+                try:
+                    self._watch(outlet)
+                except UserError as error:
+                    failure = str(error)
             for child in self._standing():
                 if child.ready and child.failure:  # on the last frames, or as it closed
-                    raise UserError(f"Node '{child.job.name}' failed: {child.failure.message}")
-            return self._publish_status(outlet, running=False) if self._running else None
+                    failure = failure or f"Node '{child.job.name}' failed: {child.failure.message}"
+            status = self._publish_status(outlet, False, failure) if self._running else None
+        if failure:
+            raise UserError(failure)
+        return status
 
     def _standing(self) -> list[Child]:
         return [child for child in self._children.values() if not child.spec.on_demand]
@@ -86,13 +94,14 @@ class Supervisor:
             self._children[name].stop()
 
     def _watch(self, outlet: Outlet) -> None:
-        due_s = time.perf_counter() + STATUS_EVERY_S
+        due_s, looks = time.perf_counter() + LOOK_EVERY_S, 0
         while True:
             try:
                 child, exit_code = self._events.get(timeout=max(due_s - time.perf_counter(), 0))
             except Empty:
-                due_s = time.perf_counter() + STATUS_EVERY_S
-                if self._running:
+                due_s, looks = time.perf_counter() + LOOK_EVERY_S, looks + 1
+                self._kill_frozen()
+                if self._running and looks % round(STATUS_EVERY_S / LOOK_EVERY_S) == 0:
                     self._on_status(self._publish_status(outlet, running=True))
                 continue
             if child is None or (exit_code == 0 and child.job.name == self._graph.source):
@@ -101,6 +110,11 @@ class Supervisor:
                 self._start_source(child)
             else:
                 self._restart(child, exit_code)
+
+    def _kill_frozen(self) -> None:
+        for name, child in self._children.items():
+            if child.process and (how := self._watchdog.look(name, child.frozen_after_s)):
+                child.kill(f"it froze, {how}")
 
     def _start_source(self, now_ready: Child) -> None:
         source = self._children[self._graph.source]
@@ -116,12 +130,15 @@ class Supervisor:
     def _restart(self, child: Child, exit_code: int) -> None:
         name, failure, now_s = child.job.name, child.failure, time.perf_counter()
         cause = failure.message if failure else f"its process ended with code {exit_code}"
+        row = self._board.nodes[name]
+        row.absent, row.commanded = True, False
+        self._watchdog.forget(name)
         if child.spec.on_demand:  # its next command starts it anew
-            self._board.nodes[name].resting = True
+            row.resting = True
             self._on_notice(f"Node '{name}' has stopped: {cause}")
             child.stop()
             return
-        # A source may fail to open for a while, as when its camera is still held.
+        # What a restarted node needs may be held a little longer, such as a port.
         if failure and failure.by_user and (child.ready or not self._running):
             raise UserError(cause)
         if not self._running:
@@ -131,7 +148,7 @@ class Supervisor:
         self._on_notice(f"Restarting node '{name}': {cause}")
         child.restart()
 
-    def _publish_status(self, outlet: Outlet, *, running: bool) -> Status:
+    def _publish_status(self, outlet: Outlet, running: bool, error: str | None = None) -> Status:
         nodes = {
             name: {
                 "type": self._graph.nodes[name].type,
@@ -145,7 +162,7 @@ class Supervisor:
             for name, child in self._children.items()
             if child.pid
         }
-        status = {"t": time.perf_counter(), "running": running, "nodes": nodes}
+        status = {"t": time.perf_counter(), "running": running, "error": error, "nodes": nodes}
         outlet.publish("status", status)
         return status
 

@@ -88,4 +88,9 @@ def _status(frames: int, rate_hz: float, *, running: bool) -> dict[str, Any]:
         "latency_ms": None,
         "info": dict[str, str](),
     }
-    return {"t": time.perf_counter(), "running": running, "nodes": {"replay": node | idle}}
+    return {
+        "t": time.perf_counter(),
+        "running": running,
+        "error": None,
+        "nodes": {"replay": node | idle},
+    }

@@ -1,13 +1,16 @@
 import os
 import signal
+import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
 from running import ended, free_port, refusal, running, wait_for
 
 from gazeflow import wire
+from gazeflow.launch import COMMAND
 
 DIAMOND = """
 nodes:
@@ -73,6 +76,55 @@ def test_each_node_is_restarted_under_a_limit_of_its_own(toy_graph):
     assert all(message["value"] for message in run.heard["same"])
 
 
+@posix
+def test_a_frozen_node_is_restarted_and_no_other(toy_graph):
+    side = '  side: {type: "toys.py:Tally", inputs: {picture: source, reading: one}}\n'
+    with running(toy_graph(DIAMOND.replace("publish", side + "publish"))) as run:
+        run.next("same")
+        run.ask("ponder", for_s=3)  # holds up the frames, and is no freeze
+        for name in ("source", "side"):
+            psutil.Process(run.node(name)["pid"]).suspend()
+        run.ask("hang")
+        for name in ("source", "side", "one", "other"):
+            run.node(name, lambda node: node["restarts"])
+        back_s = time.perf_counter()
+        assert run.next("same", lambda message: message["t"] > back_s)["value"]
+        restarts = {name: node["restarts"] for name, node in run.next("status")["nodes"].items()}
+        assert restarts == {"source": 1, "one": 1, "other": 1, "compare": 0, "side": 1}
+        assert "Restarting node 'one': it froze, on one frame" in run.log
+        assert "Restarting node 'source': it froze, with no sign of life" in run.log
+
+
+def test_frames_pass_a_last_node_by_while_it_is_away(toy_graph):
+    last = '  last: {type: "toys.py:Tardy", inputs: {reading: one}}\n'
+    with running(toy_graph(DIAMOND.replace("publish: {", last + "publish: {last: last, "))) as run:
+        run.next("last")
+        psutil.Process(run.node("last")["pid"]).kill()
+        killed_s = time.perf_counter()
+        for _ in range(20):
+            run.next("same", lambda message: message["t"] > killed_s)
+        assert run.heard["last"][-1]["frame"] < run.heard["same"][-15]["frame"]
+
+
+def test_the_last_status_says_why_the_run_ended(toy_graph):
+    with running(toy_graph(FAULTY), "--set=faulty.fault=refuse") as run:
+        last = run.to_end(code=1)["status"][-1]
+    assert (last["running"], last["error"]) == (False, "Turn it off and on.")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="writes to /dev/full")
+def test_a_log_on_a_full_disk_stops_nothing(toy_graph):
+    port = free_port()
+    command = [*COMMAND, "run", toy_graph(DIAMOND), f"--port={port}", "--set=source.count=150"]
+    with wire.subscribe(port, ["status"]) as socket, Path("/dev/full").open("w") as full:
+        subprocess.run(command, stderr=full)
+        socket.rcvtimeo = 5000
+        while (status := wire.receive(socket)[1])["running"]:
+            pass
+    source = status["nodes"]["source"]
+    assert (source["frames"] + source["drops"], status["error"]) == (150, None)
+
+
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
@@ -104,6 +156,30 @@ def test_nothing_is_left_however_the_run_ends(toy_graph, tmp_path_factory, name,
         run.process.send_signal(getattr(signal, name))
         run.to_end(code=-signal.SIGKILL if name == "SIGKILL" else 0)
     wait_for(lambda: all(map(ended, nodes)) and not any(temporary.iterdir()))
+
+
+@posix
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_node_that_is_slow_to_start_is_not_left_either(toy_graph, name):
+    with running(toy_graph(FAULTY), "--set=faulty.fault=dawdle") as run:
+        supervisor = psutil.Process(run.process.pid)
+        wait_for(lambda: len(supervisor.children(recursive=True)) == 4)
+        family = supervisor.children(recursive=True)
+        run.process.send_signal(getattr(signal, name))
+        run.to_end(code=-signal.SIGKILL if name == "SIGKILL" else 0)
+    wait_for(lambda: all(map(ended, family)))
+    with running(toy_graph(DIAMOND), port=run.port) as again:
+        assert again.next("same")["value"]
+
+
+def test_nodes_also_work_over_tcp_as_on_windows(toy_graph, tmp_path):
+    (too_long := tmp_path / ("x" * 100)).mkdir()
+    with running(toy_graph(DIAMOND), env=os.environ | {"TMPDIR": str(too_long)}) as run:
+        node = psutil.Process(run.node("one")["pid"])
+        assert {socket.laddr.ip for socket in node.net_connections("tcp")} == {"127.0.0.1"}
+        node.kill()
+        killed_s = time.perf_counter()
+        assert run.next("same", lambda message: message["t"] > killed_s)["value"]
 
 
 def test_a_busy_port_is_named_and_another_works(toy_graph):

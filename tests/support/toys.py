@@ -1,6 +1,8 @@
 """Nodes that know nothing of eyes, for testing the engine."""
 
 import os
+import subprocess
+import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -49,6 +51,12 @@ class Reader:
                 print(reading.number, reading.whole, file=log)
         return reading
 
+    def on_hang(self) -> None:
+        self.delay_s = 600
+
+    def on_ponder(self, for_s: float) -> None:
+        time.sleep(for_s)
+
     def on_relabel(self, label: str) -> dict[str, str]:
         keep(label=label)
         report(label=label)
@@ -89,6 +97,8 @@ class Faulty:
         self.fault = fault
         if fault == "start":
             raise KeyError("no such thing")
+        if fault == "dawdle":
+            subprocess.run([sys.executable, "-c", "import time; time.sleep(600)"])
 
     def process(self, reading: Reading) -> Reading:
         if self.fault == "refuse":
@@ -96,3 +106,14 @@ class Faulty:
         if self.fault == "exit":
             os._exit(3)
         return Reading(reading.number // 0, True)
+
+
+class Tardy:
+    """Never comes back from a restart."""
+
+    def __init__(self, again: bool = False) -> None:
+        keep(again=True)
+        time.sleep(600 * again)
+
+    def process(self, reading: Reading) -> Reading:
+        return reading
