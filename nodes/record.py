@@ -6,7 +6,8 @@ from msgspec import Meta
 from gazeflow.engine.node import Tick, keep, own_graph, report, want_frames
 from gazeflow.errors import UserError
 from gazeflow.messages import Frame
-from gazeflow.recording.recorder import Recorder
+from gazeflow.recording.folder import MANIFEST
+from gazeflow.recording.recorder import Recorder, create
 
 
 class Record:
@@ -21,11 +22,14 @@ class Record:
         condition: Annotated[str | None, Meta(description="For `gazeflow analyze`.")] = None,
         video: Annotated[bool, Meta(description="Also save the frames.")] = False,
         wait: Annotated[bool, Meta(description="Record nothing until `record_start`.")] = False,
+        resume: Annotated[
+            Path | None, Meta(description="The folder that a restart adds to.")
+        ] = None,
     ) -> None:
         want_frames(video)
         self._parent, self._video = folder, video
         self._labels = {"subject": subject, "condition": condition}
-        self._recorder = None if wait else self._begin()
+        self._recorder = None if wait else self._begin(resume)
 
     def process(self, tick: Tick, frame: Frame) -> None:
         if self._video and self._recorder:
@@ -56,9 +60,9 @@ class Record:
         if recorder:
             recorder.close()
 
-    def _begin(self) -> Recorder:
-        recorder = Recorder(
-            self._parent, own_graph(), lambda text: report(error=text), **self._labels
-        )
-        report(folder=str(recorder.folder))
-        return recorder
+    def _begin(self, folder: Path | None = None) -> Recorder:
+        if not (folder and (folder / MANIFEST).exists()):
+            folder = create(self._parent, own_graph(), **self._labels)
+        keep(resume=folder)
+        report(folder=str(folder), error=None)
+        return Recorder(folder, own_graph(), lambda text: report(error=text))

@@ -72,12 +72,22 @@ def topics(folder: Path) -> list[str]:
     return found
 
 
+def column_names(path: Path) -> list[Any]:
+    with opened(path) as file:
+        return [from_cell(cell) for cell in next(csv.reader(file), [])[:-1]]
+
+
 def read_messages(folder: Path, topic: str) -> Iterator[Message]:
-    """Yield a topic's messages as they were sent. A power cut may have torn the last line."""
+    """Yield a topic's messages as they were sent."""
+    return read_rows(table_path(folder, topic))
+
+
+def read_rows(path: Path) -> Iterator[Message]:
+    """A power cut may have torn the last line."""
     csv.field_size_limit(2**31 - 1)
-    with opened(path := table_path(folder, topic)) as file:
+    with opened(path) as file:
         rows = csv.reader(line for line in file if line.endswith("\n"))
-        names = [from_cell(cell) for cell in next(rows, [])[:-1]]
+        names, _header = column_names(path), next(rows, None)
         for row in filter(None, rows):
             try:
                 *values, extra = map(from_cell, row)

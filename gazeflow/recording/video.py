@@ -9,30 +9,48 @@ import cv2
 
 from gazeflow.engine.node import Tick
 from gazeflow.messages import Pixels
-from gazeflow.recording.folder import VIDEO, VIDEO_TIMES
+from gazeflow.recording.folder import VIDEO, VIDEO_TIMES, read_rows
 from gazeflow.recording.writer import Journal, Table
 
 _OPEN_SEGMENT = bytes.fromhex("18538067 01FFFFFFFFFFFFFF")  # of unknown size, so always whole
+_CLUSTER = "1F43B675"
 _KEY_FRAME = bytes.fromhex("81 0000 80")  # on track 1, at its cluster's time
 
 
 class VideoWriter:
+    """Goes on with the video that is there."""
+
     def __init__(self, folder: Path, tick: Tick, pixels: Pixels) -> None:
-        (folder / VIDEO).parent.mkdir()
-        self._first_t = tick.t
-        self._video = Journal(folder / VIDEO)
-        self._video.append(_header(pixels.shape[1], pixels.shape[0]))
+        (folder / VIDEO).parent.mkdir(exist_ok=True)
+        self._header = _header(pixels.shape[1], pixels.shape[0])
+        listed = list(read_rows(folder / VIDEO_TIMES)) if (folder / VIDEO_TIMES).exists() else []
+        self._first_t = listed[0]["t"] if listed else tick.t
+        whole_bytes = _end_of(folder / VIDEO, len(self._header), len(listed)) if listed else 0
+        self._video = Journal(folder / VIDEO, whole_bytes)
         self._times = Table(folder / VIDEO_TIMES, ["frame", "t"])
 
     def add(self, tick: Tick, pixels: Pixels) -> None:
+        self._times.flush()  # if the last frame's row found no room, no other frame goes before it
         jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
         time_ms = _element("E7", max(round(1000 * (tick.t - self._first_t)), 0))
-        self._video.append(_element("1F43B675", time_ms, _element("A3", _KEY_FRAME, jpeg)))
+        cluster = _element(_CLUSTER, time_ms, _element("A3", _KEY_FRAME, jpeg))
+        self._video.append(cluster if self._video.size_bytes else self._header + cluster)
         self._times.add({"frame": tick.frame, "t": tick.t})
+        self._times.flush()
 
     def close(self) -> None:
         self._video.close()
         self._times.close()
+
+
+def _end_of(path: Path, header_bytes: int, frames: int) -> int:
+    """Return where so many frames end. One more may follow, torn or without its row."""
+    end = header_bytes
+    with path.open("rb") as file:
+        for _ in range(frames):
+            file.seek(end + len(_CLUSTER) // 2 + 1)
+            end = int.from_bytes(file.read(7)) + file.tell()
+    return end
 
 
 def _header(width_px: int, height_px: int) -> bytes:

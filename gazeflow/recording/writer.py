@@ -5,8 +5,9 @@ import io
 import math
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing, suppress
+from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -15,11 +16,13 @@ from typing import Any
 
 from gazeflow import wire
 from gazeflow.errors import UserError
-from gazeflow.recording.folder import EXTRA, Message, table_path, to_cell
+from gazeflow.recording.folder import EXTRA, Message, column_names, table_path, to_cell
 
 SYNC_EVERY_S = 0.5
 GATHER_S = 0.2  # waking for each message would vie with the nodes for a core in every frame
 QUIET_MS = 200  # after this long without a message, none is still on its way
+MAX_HELD_ROWS = 500_000  # while the disk is full: two hours of the webcam graph
+_FLUSH_EVERY_ROWS = 200
 
 
 def new_folder(parent: Path, moment: datetime) -> Path:
@@ -38,32 +41,45 @@ def new_folder(parent: Path, moment: datetime) -> Path:
 
 
 class Journal:
-    """A new file. Each entry reaches the system at once, and a full disk tears none."""
+    """A file that grows. Each entry reaches the system at once, and a full disk tears none."""
 
-    def __init__(self, path: Path) -> None:
-        self._file, self._synced_s = path.open("xb", buffering=0), time.monotonic()
+    def __init__(self, path: Path, whole_bytes: int) -> None:
+        """What lies past `whole_bytes` was torn by a kill."""
+        self._file, self._synced_s = path.open("ab", buffering=0), time.monotonic()
+        self.size_bytes = self._file.truncate(whole_bytes)
 
     def append(self, entry: bytes) -> None:
-        whole_bytes = self._file.tell()
         try:
-            while entry:
-                entry = entry[self._file.write(entry) :]
+            rest = memoryview(entry)
+            while rest:
+                rest = rest[self._file.write(rest) :]
+            if time.monotonic() - self._synced_s > SYNC_EVERY_S:
+                os.fsync(self._file.fileno())
+                self._synced_s = time.monotonic()
         except OSError:
-            self._file.truncate(whole_bytes)
+            self._file.truncate(self.size_bytes)
             raise
-        if time.monotonic() - self._synced_s > SYNC_EVERY_S:
-            os.fsync(self._file.fileno())
-            self._synced_s = time.monotonic()
+        self.size_bytes += len(entry)
 
     def close(self) -> None:
         self._file.close()
 
 
-class Table(Journal):
+class Table:
+    """Goes on with the file that is there. Rows are held until `flush` has written them."""
+
     def __init__(self, path: Path, names: Iterable[str]) -> None:
-        super().__init__(path)
-        self._names = list(names)
-        self._add_row([*self._names, EXTRA])
+        self._path, self._names = path, list(names)
+        self._journal: Journal | None = None
+        self.held: deque[bytes] = deque()
+        self._whole_bytes = 0
+        if path.exists():
+            with path.open("rb") as file:
+                self._whole_bytes = sum(len(line) for line in file if line.endswith(b"\n"))
+        if self._whole_bytes:
+            self._names = column_names(path)
+        else:
+            self._add_row([*self._names, EXTRA])
 
     def add(self, message: Message) -> None:
         extra = {name: value for name, value in message.items() if name not in self._names}
@@ -72,15 +88,33 @@ class Table(Journal):
     def _add_row(self, values: list[Any]) -> None:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerow(map(to_cell, values))
-        self.append(text.getvalue().encode(errors="backslashreplace"))
+        self.held.append(text.getvalue().encode(errors="backslashreplace"))
+
+    def flush(self) -> None:
+        self._journal = self._journal or Journal(self._path, self._whole_bytes)
+        while self.held:
+            self._journal.append(self.held[0])
+            self.held.popleft()
+
+    def close(self) -> None:
+        with suppress(OSError):  # a last try
+            self.flush()
+        if self._journal:
+            self._journal.close()
 
 
 class Scribe:
-    """Subscribes to a graph as any program may, so it hears every topic and none waits for it."""
+    """Subscribes to a graph as any program may, so it hears every topic and none waits for it.
 
-    def __init__(self, folder: Path, port: int, on_error: Callable[[Exception], None]) -> None:
-        self._folder, self._port, self._on_error = folder, port, on_error
+    `on_outcome` is given what keeps rows from the disk, or None once they are all on it.
+    """
+
+    def __init__(
+        self, folder: Path, port: int, on_outcome: Callable[[Exception | None], None]
+    ) -> None:
+        self._folder, self._port, self._on_outcome = folder, port, on_outcome
         self._listening, self._stopping, self.hearing = Event(), Event(), Event()
+        self._tables: dict[str, Table] = {}
         self._until_t = math.inf
         self._thread = Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -92,25 +126,43 @@ class Scribe:
         self._thread.join()
 
     def _serve(self) -> None:
-        tables: dict[str, Table] = {}
         try:
-            with wire.subscribe(self._port) as socket, ExitStack() as stack:
+            with wire.subscribe(self._port) as socket:
                 self._listening.set()
                 while (heard := socket.poll(QUIET_MS)) or not self._stopping.is_set():
-                    if not heard:
-                        continue
-                    topic, message = wire.receive(socket)
-                    message.setdefault("t", time.perf_counter())
-                    self.hearing.set()
-                    if message["t"] > self._until_t and topic != "marker":  # the graph goes on
+                    if heard and not self._take(*wire.receive(socket)):
                         break
-                    if topic not in tables:
-                        table = Table(table_path(self._folder, topic), message)
-                        tables[topic] = stack.enter_context(closing(table))
-                    tables[topic].add(message)
                     if not socket.poll(0):
-                        self._stopping.wait(GATHER_S)
+                        self._flush()
+                        self._stopping.wait(GATHER_S * bool(heard))
+            self._flush()
         except Exception as error:
-            self._on_error(error)
+            self._on_outcome(error)
         finally:
             self._listening.set()
+            for table in self._tables.values():
+                table.close()
+
+    def _take(self, topic: str, message: Message) -> bool:
+        """Return False once the messages are from after the recording's end."""
+        message.setdefault("t", time.perf_counter())
+        self.hearing.set()
+        if message["t"] > self._until_t and topic != "marker":
+            return False
+        if topic not in self._tables:
+            self._tables[topic] = Table(table_path(self._folder, topic), message)
+        self._tables[topic].add(message)
+        if len(self._tables[topic].held) % _FLUSH_EVERY_ROWS == 0:  # they may come without pause
+            self._flush()
+        return True
+
+    def _flush(self) -> None:
+        try:
+            for table in self._tables.values():
+                table.flush()
+        except OSError as error:
+            if sum(len(table.held) for table in self._tables.values()) > MAX_HELD_ROWS:
+                raise UserError(f"{error.strerror}, for too long") from error
+            self._on_outcome(error)
+        else:
+            self._on_outcome(None)

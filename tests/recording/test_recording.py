@@ -18,6 +18,7 @@ from gazeflow.recording import folder, recorder
 from gazeflow.wire import spare_port
 
 TIMES = "t", "start", "end"
+linux = pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
 
 
 @pytest.fixture(scope="module")
@@ -83,40 +84,73 @@ def test_the_folder_above_a_recording_gets_a_hint(recorded):
     assert f"Did you mean {recorded[0]}?" in refusal("run", recorded[0].parent)
 
 
-def test_a_killed_recorder_leaves_a_sound_recording_and_begins_another(filming, tmp_path):
-    run, node = filming
-    psutil.Process(node["pid"]).kill()
-    later = run.node("record", lambda n: n["restarts"] and n["info"] != node["info"])
-    first, second = sorted((tmp_path / "out").iterdir())
-    assert later["info"]["folder"] == str(second)
-    frames = [message["frame"] for message in folder.read_messages(first, "pupil")]
-    assert len(frames) >= node["frames"] - 30
-    assert frames == [message["frame"] for message in run.heard["pupil"]][: len(frames)]
-    video = Video(str(first / folder.VIDEO))
-    times = pl.read_csv(first / folder.VIDEO_TIMES)["t"]
+def check_film(path):
+    """Return the frames' numbers, once the video is found to hold just those, at their times."""
+    listed = pl.read_csv(path / folder.VIDEO_TIMES)
+    video = Video(str(path / folder.VIDEO))
     assert video.size == "160x120"
-    assert len(times) >= node["frames"]
-    assert list(video)[: len(times)] == pytest.approx(list(times - times[0]), abs=0.001)
+    assert list(video) == pytest.approx(list(listed["t"] - listed["t"][0]), abs=0.001)
+    return listed["frame"].to_list()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_a_killed_recorder_goes_on_in_the_same_recording(filming, tmp_path):
+    run, node = filming
+    [path] = (tmp_path / "out").iterdir()
+    recording = psutil.Process(node["pid"])
+    recording.suspend()
+    for name in (folder.VIDEO, folder.VIDEO_TIMES, "pupil.csv"):
+        with (path / name).open("ab") as file:
+            file.write(b"torn by the kill")
+    recording.kill()
+    run.node("record", lambda n: n["restarts"] and n["frames"] > node["frames"] + 30)
+    run.process.terminate()
+    heard = [message["frame"] for message in run.to_end()["pupil"]]
+    assert list((tmp_path / "out").iterdir()) == [path]
+    for frames in ([m["frame"] for m in folder.read_messages(path, "pupil")], check_film(path)):
+        assert frames == sorted(set(frames))
+        assert (frames[0], frames[-1]) == (heard[0], heard[-1])
+
+
+def fill_disk(run, node, path):
+    """Return a function that makes room again."""
+    recording, limit = psutil.Process(node["pid"]), (path / "pupil.csv").stat().st_size + 2001
+    before = recording.rlimit(psutil.RLIMIT_FSIZE)
+    recording.rlimit(psutil.RLIMIT_FSIZE, (limit, before[1]))
+    run.node("record", lambda node: "Make room" in (node["info"]["error"] or ""))
+    for _ in range(60):
+        assert run.next("pupil")["state"] == "ok"
+    return lambda: recording.rlimit(psutil.RLIMIT_FSIZE, before)
+
+
+@linux
 def test_a_full_disk_tears_no_row_and_stops_no_tracking(filming, tmp_path):
     run, node = filming
     [path] = (tmp_path / "out").iterdir()
-    limit = (path / "pupil.csv").stat().st_size + 2001
-    psutil.Process(node["pid"]).rlimit(psutil.RLIMIT_FSIZE, (limit, limit))
-    run.node("record", lambda node: "stopped early" in node["info"].get("error", ""))
-    assert run.next("pupil")["state"] == "ok"
+    fill_disk(run, node, path)
     run.process.terminate()
     run.to_end(code=1)
+    assert "The recording stopped early" in run.log
     assert (path / "pupil.csv").read_text().endswith(",\n")
+    assert len(check_film(path)) >= node["frames"]
+
+
+@linux
+def test_no_row_is_lost_if_room_is_made_in_time(filming, tmp_path):
+    run, node = filming
+    [path] = (tmp_path / "out").iterdir()
+    fill_disk(run, node, path)()
+    run.node("record", lambda node: node["info"]["error"] is None)
+    run.process.terminate()
+    heard = run.to_end(code=1)["pupil"]
+    assert "frames could not be written to the video" in run.log
+    assert list(folder.read_messages(path, "pupil")) == [without(m) for m in heard]
+    assert check_film(path)[-1] == heard[-1]["frame"]
 
 
 def test_a_cameras_password_is_not_recorded(tmp_path):
     source = NodeSpec("capture", "", {"source": "rtsp://me:secret@camera/eye?key=secret"}, {})
-    recording = recorder.Recorder(tmp_path, Graph({"capture": source}, {}, spare_port()), print)
-    recording.close()
-    params = folder.read_manifest(recording.folder).graph["nodes"]["capture"]["params"]
+    path = recorder.create(tmp_path, Graph({"capture": source}, {}))
+    params = folder.read_manifest(path).graph["nodes"]["capture"]["params"]
     assert params == {"source": "rtsp://camera/eye"}
 
 
@@ -126,7 +160,8 @@ def test_a_validation_during_the_run_is_kept(tmp_path, monkeypatch):
     profile = {"screen": Screen(800, 600), "validation": None}
     with closing(Control(graph.port, lambda *_: profile, print)) as control:
         control.open()
-        with closing(recorder.Recorder(tmp_path, graph, print)) as recording:
+        path = recorder.create(tmp_path, graph)
+        with closing(recorder.Recorder(path, graph, print)) as recording:
             wait_for(lambda: folder.read_manifest(recording.folder).screen == Screen(800, 600))
             profile["validation"] = {"targets": 9}
             assert wait_for(lambda: folder.read_manifest(recording.folder).validation) == {
