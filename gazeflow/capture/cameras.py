@@ -1,6 +1,8 @@
 """Find cameras, and open one for the least delay."""
 
+import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 import cv2
@@ -27,8 +29,12 @@ def listing() -> str:
     return f"The cameras here are: {found}." if found else "No camera is connected."
 
 
-def find(name: str) -> int:
-    """Return the number of the camera whose name holds these words."""
+def find(name: str) -> int | str:
+    """Return what opens a camera, given its number, its device file or words of its name."""
+    if name.isdecimal():
+        return int(name)
+    if os.path.exists(name):  # noqa: PTH110, which never raises
+        return name
     matches = {n: full for n, full in names().items() if name.casefold() in full.casefold()}
     if not matches:
         raise UserError(
@@ -40,13 +46,23 @@ def find(name: str) -> int:
     return min(matches)
 
 
-def open_camera(device: int | str, size: str, fps: float) -> cv2.VideoCapture:
+def follower(number: int) -> Callable[[], int | None]:
+    """Return a function that finds this camera again: plugging it in anew may change its number."""
+    before = names()
+    name = before[number]
+    twins = {n for n in before if before[n] == name} - {number}
+    return lambda: min({n for n, now in names().items() if now == name} - twins, default=None)
+
+
+def open_camera(device: int | str | None, size: str, fps: float) -> cv2.VideoCapture:
     """Ask for MJPG: over USB 2, raw frames come at 10 a second or fewer at 720p."""
     capture = cv2.VideoCapture()
-    with suppress(cv2.error):  # a number past an int's range
-        capture.open(device, _BACKEND)
+    if device is not None:
+        with suppress(cv2.error):  # a number past an int's range
+            capture.open(device, _BACKEND)
     width, height = map(int, size.lower().split("x"))
-    capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # first: it decides the sizes
+    if _BACKEND == cv2.CAP_V4L2:  # the others choose for themselves, and take this for the output
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))  # it decides the sizes
     capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
     capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
     capture.set(cv2.CAP_PROP_FPS, fps)

@@ -2,18 +2,30 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from threading import Condition, Thread
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
+import numpy as np
 
 from gazeflow.capture.video import check_size, codec
-from gazeflow.engine.node import report
+from gazeflow.engine.node import Facts, report
 from gazeflow.errors import UserError
 from gazeflow.messages import Pixels
 
+_MIN_PATIENCE_S, _MAX_PATIENCE_S = 0.5, 3.0  # bounds on a wait of three frames' time
+_FIRST_FRAME_S = 5.0  # AVFoundation gives up on a frame after 1 s, and some cameras wake slower
 _RETRY_S = 0.5
+_HUNG_AFTER_S = 30.0  # every back end gives up on a frame sooner
 _MAX_DRIVER_AGE_S = 1.0
+_BLACK_BELOW, _BLACK_EVERY = 24, 8  # a grey level; frames between looks
+
+
+class _Arrival(NamedTuple):
+    t: float
+    data: Pixels | None  # a picture, or a JPEG as one row; None if it is broken
+    facts: Facts
 
 
 class Live:
@@ -24,68 +36,127 @@ class Live:
     ) -> None:
         self.camera, self._reopen = camera, reopen
         self._arrived = Condition()
-        self._newest: tuple[float, Pixels] | Exception | None = None
-        self._count = 0
-        self._granted: tuple[int, int, bool] | None = None
-        if not self._read(capture):
-            raise UserError(
-                f"{camera} opens but sends no frames. Close any other program that uses it, and"
-                " run `gazeflow doctor`."
-            )
+        self._newest: _Arrival | Exception | None = None
+        self._count, self._read_s = 0, time.perf_counter()
+        self._told: Facts = {}
         Thread(target=self._keep_reading, args=(capture,), daemon=True).start()
 
+    def expect_frame(self) -> None:
+        with self._arrived:
+            if not self._arrived.wait_for(lambda: self._count, _FIRST_FRAME_S):
+                raise UserError(
+                    f"{self.camera} opens but sends no frames. Close any other program that uses"
+                    " it, and run `gazeflow doctor`."
+                )
+
     def play(self, start_s: float) -> Iterator[tuple[float, Pixels | None]]:
-        """Yield each new frame, after a None for each that came while the last was handled."""
-        taken = self._count
+        """Yield each new frame, after a None for each that was missed or broken.
+
+        While no good frame comes, black ones stand in, or subscribers would keep the last point.
+        """
+        taken, last_t, patience_s = self._count, time.perf_counter(), _MAX_PATIENCE_S
+        shape, state, trouble = (480, 640, 3), "live", "lost"
         while True:
-            with self._arrived:
-                while self._count == taken:
-                    self._arrived.wait()
-                missed, taken, newest = self._count - taken - 1, self._count, self._newest
-            if not isinstance(newest, tuple):
-                raise cast(Exception, newest)
-            yield from [(newest[0], None)] * missed
-            yield newest
+            count, arrival = self._next(taken, last_t + patience_s)
+            arrival = arrival if arrival and arrival.t > last_t else None
+            pixels = _decoded(arrival.data) if arrival else None
+            yield from [(last_t, None)] * (count - taken - (pixels is not None))
+            taken = count
+            if arrival and pixels is not None:
+                check_size(self.camera, pixels.shape[1], pixels.shape[0])
+                yield arrival.t, pixels
+                if count % _BLACK_EVERY == 0:
+                    state = "live" if pixels[::16, ::16].max() >= _BLACK_BELOW else "black"
+                patience_s = min(max(3 * (arrival.t - last_t), _MIN_PATIENCE_S), _MAX_PATIENCE_S)
+                last_t, shape, trouble = arrival.t, pixels.shape, "lost"
+                self._tell({"state": state, "size": f"{shape[1]}x{shape[0]}", **arrival.facts})
+                continue
+            trouble = "broken" if arrival else trouble
+            if (now_s := time.perf_counter()) >= last_t + patience_s:
+                self._tell(self._told | {"state": trouble})
+                last_t, trouble = now_s, "lost"
+                yield now_s, np.zeros(shape, np.uint8)
+
+    def _next(self, taken: int, until_s: float) -> tuple[int, _Arrival | None]:
+        with self._arrived:
+            if self._count == taken:
+                self._arrived.wait(until_s - time.perf_counter())
+            count, newest = self._count, self._newest
+        if isinstance(newest, Exception):
+            raise newest
+        if count == taken and time.perf_counter() - self._read_s > _HUNG_AFTER_S:
+            raise TimeoutError(f"The driver of {self.camera} hangs")
+        return count, newest if count > taken else None
+
+    def _tell(self, facts: Facts) -> None:
+        if facts != self._told:
+            self._told = facts
+            report(**facts)
 
     def _keep_reading(self, capture: cv2.VideoCapture) -> None:
         try:
             while True:
-                if not self._read(capture):
-                    report(state="lost")
-                    self._granted = None
-                    capture.release()
-                    time.sleep(_RETRY_S)
-                    capture = self._reopen()
+                self._read(capture)
+                capture.release()
+                time.sleep(_RETRY_S)
+                self._read_s = time.perf_counter()
+                capture = self._reopen()
         except Exception as error:
             self._offer(error)
 
-    def _read(self, capture: cv2.VideoCapture) -> bool:
-        if not capture.grab():
-            return False
-        arrival_s = time.perf_counter()
-        # V4L2 stamps a frame on the clock that perf_counter reads. Others count from the start.
-        driver_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        stamped = 0 <= arrival_s - driver_s < _MAX_DRIVER_AGE_S
-        decoded, pixels = capture.retrieve()
-        if not decoded:
-            return self._granted is not None  # one broken JPEG is no reason to reopen
-        height, width = pixels.shape[:2]
-        if self._granted != (width, height, stamped):
-            self._granted = width, height, stamped
-            check_size(self.camera, width, height)
-            report(
-                state="live",
-                size=f"{width}x{height}",
-                fps=round(capture.get(cv2.CAP_PROP_FPS), 2),
-                format=codec(capture),
-                buffers=max(int(capture.get(cv2.CAP_PROP_BUFFERSIZE)), 0) or None,
-                clock="driver" if stamped else "arrival",
-            )
-        self._offer((driver_s if stamped else arrival_s, cast(Pixels, pixels)))
-        return True
+    def _read(self, capture: cv2.VideoCapture) -> None:
+        """Return when the frames stop."""
+        _leave_jpegs_undecoded(capture)
+        facts: Facts = {}
+        give_up_s = time.perf_counter() + _FIRST_FRAME_S
+        while capture.isOpened():
+            if not capture.grab():
+                if facts or time.perf_counter() > give_up_s:
+                    return
+                time.sleep(_RETRY_S / 5)
+                continue
+            t = self._read_s = time.perf_counter()
+            facts = facts or _describe(capture, t)
+            if facts["clock"] == "driver":
+                t = min(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, t)
+                if self._read_s - t > _MAX_DRIVER_AGE_S:  # it lay there while we were held up
+                    return
+            data = None
+            with suppress(cv2.error):  # V4L2 may hand over an empty buffer
+                data = capture.retrieve()[1]
+            self._offer(_Arrival(t, cast(Pixels | None, data), facts))
 
-    def _offer(self, item: tuple[float, Pixels] | Exception) -> None:
+    def _offer(self, item: _Arrival | Exception) -> None:
         with self._arrived:
             self._newest = item
             self._count += 1
             self._arrived.notify()
+
+
+def _describe(capture: cv2.VideoCapture, arrival_s: float) -> Facts:
+    # V4L2 stamps a frame on the clock that perf_counter reads. Others count from the start.
+    age_s = arrival_s - capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+    has_buffers = capture.getBackendName() == "V4L2"  # Media Foundation answers with another value
+    return {
+        "fps": round(capture.get(cv2.CAP_PROP_FPS), 2),
+        "format": codec(capture),
+        "buffers": int(capture.get(cv2.CAP_PROP_BUFFERSIZE)) if has_buffers else None,
+        "clock": "driver" if 0 <= age_s < _MAX_DRIVER_AGE_S else "arrival",
+    }
+
+
+def _leave_jpegs_undecoded(capture: cv2.VideoCapture) -> None:
+    """A back end fills a broken one up with an earlier picture, and FFmpeg squeezes a new size."""
+    if capture.isOpened() and codec(capture) == "MJPG":
+        if capture.getBackendName() == "FFMPEG":
+            capture.set(cv2.CAP_PROP_FORMAT, -1)
+        elif capture.getBackendName() == "V4L2":
+            capture.set(cv2.CAP_PROP_CONVERT_RGB, 0)
+
+
+def _decoded(data: Pixels | None) -> Pixels | None:
+    if data is None or data.ndim == 3:
+        return data
+    with suppress(cv2.error):
+        return cast(Pixels | None, cv2.imdecode(data, cv2.IMREAD_COLOR))
+    return None

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -20,19 +21,22 @@ DEFAULT_SIZE, DEFAULT_FPS = "1280x720", 30.0
 _TIMEOUT_MS = 5000
 
 
-def open_source(source: str, size: str, fps: float) -> Live | Video:
+def open_source(source: str, size: str, fps: float, wait: bool = False) -> Live | Video:
+    """With `wait`, a camera or stream that is not there counts as lost, and may still come."""
     if re.match(r"\w+://", source):
-        return _open_url(source)
-    report(source=source)
-    if source.isdecimal():
-        return _open_camera(int(source), size, fps)
-    if os.path.isdir(source):  # noqa: PTH112, which never raises
-        raise UserError(f"{source} is a folder. `gazeflow track` reads folders of images.")
-    if not os.path.exists(source):  # noqa: PTH110
-        return _open_camera(cameras.find(source), size, fps)
-    if Path(source).is_char_device():
-        return _open_camera(source, size, fps)
-    return _announced(Video(source))
+        opened = _open_url(source, wait)
+    else:
+        report(source=source)
+        absent = not os.path.exists(source)  # noqa: PTH110, which never raises
+        if source.isdecimal() or absent or Path(source).is_char_device():
+            opened = _open_camera(source, size, fps, wait)
+        elif Path(source).is_dir():
+            raise UserError(f"{source} is a folder. `gazeflow track` reads folders of images.")
+        else:
+            opened = _announced(Video(source))
+    if isinstance(opened, Live) and not wait:
+        opened.expect_frame()
+    return opened
 
 
 def probe_camera(number: int, frames: int) -> tuple[str, str, float]:
@@ -49,11 +53,22 @@ def probe_camera(number: int, frames: int) -> tuple[str, str, float]:
         capture.release()
 
 
-def _open_camera(device: int | str, size: str, fps: float) -> Live:
-    reopen = partial(cameras.open_camera, device, size, fps)
-    capture = _connected(device, size, fps)
-    name = cameras.names().get(device) if isinstance(device, int) else None
-    return Live(name or f"Camera {device}", capture, reopen)
+def _open_camera(source: str, size: str, fps: float, wait: bool) -> Live:
+    def retry() -> cv2.VideoCapture:
+        with suppress(UserError):
+            return _connected(cameras.find(source), size, fps)
+        return cv2.VideoCapture()
+
+    try:
+        capture = _connected(device := cameras.find(source), size, fps)
+    except UserError:
+        if wait:
+            return Live(f"Camera {source}", cv2.VideoCapture(), retry)
+        raise
+    if isinstance(device, str) or not (name := cameras.names().get(device)):
+        return Live(f"Camera {device}", capture, retry)
+    number_now = cameras.follower(device)
+    return Live(name, capture, lambda: cameras.open_camera(number_now(), size, fps))
 
 
 def _connected(device: int | str, size: str, fps: float) -> cv2.VideoCapture:
@@ -65,7 +80,7 @@ def _connected(device: int | str, size: str, fps: float) -> cv2.VideoCapture:
     return capture
 
 
-def _open_url(url: str) -> Live | Video:
+def _open_url(url: str, wait: bool) -> Live | Video:
     name = without_secrets(url)  # subscribers see it
     report(source=name)
     os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp|max_delay;0")
@@ -76,7 +91,7 @@ def _open_url(url: str) -> Live | Video:
     }
     flat = [number for option in options.items() for number in option]
     reopen = partial(cv2.VideoCapture, url, cv2.CAP_FFMPEG, flat)
-    if not (capture := reopen()).isOpened():
+    if not (capture := reopen()).isOpened() and not wait:
         raise UserError(
             f"Cannot open the stream {name}. Check the address, and that a video player opens it."
         )

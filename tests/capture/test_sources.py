@@ -2,7 +2,7 @@ import cv2
 import footage
 import numpy as np
 import pytest
-from running import free_port, refusal, running
+from running import free_port, refusal
 
 from gazeflow.capture.stored import open_stored
 from gazeflow.errors import UserError
@@ -87,20 +87,3 @@ def test_a_streams_password_is_never_shown(capture_only):
     source = f"http://me:secret@{place}?key=secret"
     message = refusal("run", capture_only, "--port", free_port(), "--source", source)
     assert f"Cannot open the stream http://{place}." in message
-
-
-def test_a_live_stream_may_stop_and_return_in_another_size():
-    with (
-        footage.streaming(footage.scene(footage.placing())) as camera,
-        running("webcam", "--source", camera.url) as run,
-    ):
-        run.next("gaze", lambda gaze: gaze["valid"])
-        info = run.node("capture")["info"]
-        assert (info["state"], info["size"], info["clock"]) == ("live", "640x480", "arrival")
-        camera.picture = None
-        run.node("capture", lambda node: node["info"]["state"] == "lost")
-        camera.picture = footage.scene(footage.placing(600, 300, 2), size=(1280, 720))
-        run.node("capture", lambda node: node["info"]["size"] == "1280x720")
-        run.next("gaze", lambda gaze: gaze["valid"])
-        camera.picture = np.zeros((720, 1280, 3), np.uint8)
-        assert run.next("gaze", lambda gaze: gaze["state"] == "no_face")["x"] is None

@@ -60,7 +60,7 @@ def write_video(path, frames, times_ms=None, rotation_deg=0):
 
 
 class Camera:
-    """What the stream shows next. Without a picture, it hangs up."""
+    """What the stream shows next. Without a picture, it hangs up. With no bytes, it stalls."""
 
     def __init__(self, picture):
         self.picture, self.url = picture, ""
@@ -84,7 +84,8 @@ def streaming(picture):
                 while (shown := camera.picture) is not None:
                     jpeg = shown if isinstance(shown, bytes) else cv2.imencode(".jpg", shown)[1]
                     head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
-                    self.wfile.write(head.encode() + b"\r\n\r\n" + bytes(jpeg) + b"\r\n")
+                    if len(jpeg):
+                        self.wfile.write(head.encode() + b"\r\n\r\n" + bytes(jpeg) + b"\r\n")
                     time.sleep(1 / 30)
 
         def log_message(self, *_):
