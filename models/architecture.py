@@ -4,8 +4,10 @@ import torch
 from torch import Tensor, nn
 
 from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
+from gazeflow.vision.network import bundled
 
 from .export import export
+from .tflite import layers
 
 CONVOLUTIONS = ((16, 4, 2), (48, 3, 2), (48, 3, 1), (80, 3, 2), (80, 3, 1))  # width, side, stride
 HIDDEN, EMBEDDING = 128, 64
@@ -36,6 +38,19 @@ class EyeNet(nn.Module):
         with torch.autocast("cpu", enabled=False):  # half precision is too coarse for the answer
             embedding = self.embed(hidden.float().relu()).relu()
             return self.gaze(embedding), embedding
+
+
+def shipped() -> EyeNet:
+    """Return the bundled network, whose batch norms have become part of its convolutions."""
+    net = EyeNet()
+    for block in net.blocks:
+        del block[1]
+    dense = net.from_eye, net.from_nose, net.embed, net.gaze
+    for layer, stored in zip((*(b[0] for b in net.blocks), *dense), layers(bundled()), strict=True):
+        weight, bias = map(torch.from_numpy, stored)
+        weight = weight.movedim(-1, 1).contiguous()
+        layer.weight, layer.bias = nn.Parameter(weight), nn.Parameter(bias)
+    return net
 
 
 def as_tflite(net: EyeNet) -> bytes:

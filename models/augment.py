@@ -29,6 +29,24 @@ def augment(patches: Tensor) -> Tensor:
     return patches.add_(noise).clamp_(0, 1)
 
 
+def jitter(pictures: Tensor, shake_px: float) -> Tensor:
+    """Vary real pictures as another sitting would: a little, and never in where they look."""
+    size = list(pictures.shape[-2:])
+    _, frame, eye = _shapes(pictures)
+    x, y = _pixels(size)
+    zoom, turn = 1 + 0.04 * shake_px * torch.randn(eye), 0.025 * shake_px * torch.randn(eye)
+    from_x = zoom * (x - turn * y) + shake_px * torch.randn(eye)
+    from_y = zoom * (y + turn * x) + shake_px * torch.randn(eye)
+    pictures = _resample(pictures, from_x, from_y)
+    shading = 0.2 * _uniform(0, 1, frame) * _smooth(eye, (3, 4), size)
+    pictures = (
+        pictures.clamp_(min=0.004).log_().add_(shading).mul_(_uniform(0.75, 1.3, frame)).exp_()
+    )
+    pictures = _blur(pictures, 0.2 + shake_px * _uniform(0, 1, frame) ** 3)
+    tint = (0.08 * torch.randn(*frame[:3], 3, 1, 1)).exp()
+    return pictures.mul_(tint).clamp_(0, 1)
+
+
 def _shapes(patches: Tensor) -> list[tuple[int, ...]]:
     """Return the shapes of a value that is drawn for each person, each frame and each eye."""
     return [(*patches.shape[:axes], *[1] * (patches.ndim - axes)) for axes in (1, 2, 3)]
@@ -67,6 +85,11 @@ def _warp(patches: Tensor) -> Tensor:
     )
     from_x = zoom * (x - turn * y) + shift_x
     from_y = zoom * _uniform(0.92, 1.08, person) * (y + turn * x) + shift_y
+    return _resample(patches, from_x, from_y)
+
+
+def _resample(patches: Tensor, from_x: Tensor, from_y: Tensor) -> Tensor:
+    height, width = patches.shape[-2:]
     grid = torch.stack([from_x * (2 / width), from_y * (2 / height)], dim=-1).flatten(0, 3)
     flat = patches.flatten(0, 2)
     return grid_sample(flat, grid, padding_mode="border", align_corners=False).view_as(patches)

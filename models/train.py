@@ -1,7 +1,5 @@
 """Train on the differences within each person, since calibration removes a person's offset."""
 
-from collections.abc import Callable, Iterable
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,32 +8,27 @@ from gazeflow.vision.network import MIRROR, standardise
 
 from .architecture import EyeNet
 from .augment import augment
+from .loop import Progress, optimise
 from .samples import Samples
 
 BATCH_PEOPLE, BATCH_FRAMES = 16, 6
-LEARNING_RATE, WEIGHT_DECAY = 3e-3, 0.05
+LEARNING_RATE = 3e-3
 OFFSET_WEIGHT = 0.3  # enough to keep uncalibrated gaze on the screen
 _USUAL_ERROR = 0.05  # as a tangent
 _MIRROR = torch.from_numpy(MIRROR)
 
 
-def train(
-    samples: Samples, steps: int, progress: Callable[[range], Iterable[int]] = iter, seed: int = 0
-) -> EyeNet:
+def train(samples: Samples, steps: int, progress: Progress = iter, seed: int = 0) -> EyeNet:
     torch.manual_seed(seed)
-    rng, net = np.random.default_rng(seed), EyeNet()
-    optimisers = _optimisers(net)
-    for step in progress(range(steps)):
+    net = EyeNet()
+
+    def loss_at(rng: np.random.Generator) -> Tensor:
         patches, nose, truth = _batch(samples, rng)
         with torch.autocast("cpu", torch.bfloat16):
             gaze, _ = net(patches, nose)
-        net.zero_grad(set_to_none=False)
-        torch.autograd.backward(loss(gaze.view(BATCH_PEOPLE, BATCH_FRAMES, 2, 4), truth))
-        for optimiser in optimisers:
-            share = min((step + 1) / 100, 1.25 * (1 - step / steps), 1)
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * share
-            optimiser.step()
-    net.eval()
+        return loss(gaze.view(BATCH_PEOPLE, BATCH_FRAMES, 2, 4), truth)
+
+    optimise(net, loss_at, steps, LEARNING_RATE, progress, seed=seed)
     return net
 
 
@@ -58,22 +51,6 @@ def _less_offset(errors: Tensor, sigma: Tensor) -> Tensor:
     weights = sigma**-2
     others = (weights * errors).sum(dim=1, keepdim=True) - weights * errors
     return errors - others / (weights.sum(dim=1, keepdim=True) - weights)
-
-
-def _optimisers(net: EyeNet) -> list[torch.optim.Optimizer]:
-    """Muon takes the inner layers. It wants matrices, so it gets flat views of the filters."""
-    matrices, others = [], []
-    for weights in net.parameters():
-        weights.grad = torch.zeros_like(weights)
-        if weights.ndim > 1 and min(weights.flatten(1).shape) >= 16:
-            matrices.append(weights.detach().flatten(1))
-            matrices[-1].grad = weights.grad.flatten(1)
-        else:
-            others.append(weights)
-    return [
-        torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, weight_decay=0, fused=True),
-    ]
 
 
 def _batch(samples: Samples, rng: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:

@@ -47,10 +47,10 @@ def with_open_eyes(samples: Sequence[Sample]) -> list[Sample]:
     return [sample for sample in samples if sample.eyes.ear >= SHUT_SHARE * usual]
 
 
-def check_targets(targets: Sequence[tuple[float, float]]) -> None:
+def check_targets(targets: Sequence[tuple[float, float]], job: str = "Calibration") -> None:
     if (count := len(set(targets))) < MIN_TARGETS:
         raise UserError(
-            f"Calibration needs a face with open eyes at {MIN_TARGETS} or more different targets,"
+            f"{job} needs a face with open eyes at {MIN_TARGETS} or more different targets,"
             f" and has {count}. Use 9 or more, spread over the screen."
         )
     points = np.array(targets)

@@ -95,7 +95,7 @@ def load_graph(
     return replace(checked, port=port) if port else checked
 
 
-def progress(items: Iterable[T], total: int) -> Iterable[T]:
+def progress(items: Iterable[T], total: int, what: str = "Frames") -> Iterable[T]:
     """Show a bar on a terminal, and nothing in a log."""
     if not sys.stderr.isatty():
         return items
@@ -103,6 +103,4 @@ def progress(items: Iterable[T], total: int) -> Iterable[T]:
     from rich.progress import track
 
     console = Console(stderr=True)
-    return track(
-        items, "Frames", total or None, console=console, refresh_per_second=4, transient=True
-    )
+    return track(items, what, total or None, console=console, refresh_per_second=4, transient=True)
