@@ -32,7 +32,7 @@ class Probe:
     def start(self, status: dict[str, Any]) -> None:
         """Begin, unless it has begun or there is nothing to try."""
         nodes = status["nodes"].values()
-        bridges = {n["type"]: n["info"]["address"] for n in nodes if n["type"] in _READERS}
+        bridges = {n["type"]: n["info"]["address"] for n in nodes if n["type"] in READERS}
         if not self._process and (bridges or self._client):
             self._addresses = bridges | {"client": self._port}
             command = [sys.executable, "-P", "-m", __name__, json.dumps(self._addresses)]
@@ -106,13 +106,13 @@ def _websocket(url: str) -> CaptureTimes:
             yield json.loads(text)["t"]
 
 
-_READERS = {"client": _client, "opengaze": _opengaze, "lsl": _lsl, "websocket": _websocket}
+READERS = {"client": _client, "opengaze": _opengaze, "lsl": _lsl, "websocket": _websocket}
 
 
 def _main(addresses: dict[str, str]) -> None:
     """It ends with an error once the graph has gone."""
     for name in cycle(addresses):
-        with closing(_READERS[name](addresses[name])) as times_s:
+        with closing(READERS[name](addresses[name])) as times_s:
             turn = islice(times_s, _WARM_UP_FRAMES, _WARM_UP_FRAMES + _TURN_FRAMES)
             print(json.dumps({name: [(t, time.perf_counter()) for t in turn]}), flush=True)
 

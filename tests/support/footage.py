@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import cache
@@ -60,7 +61,10 @@ def write_video(path, frames, times_ms=None, rotation_deg=0):
 
 
 class Camera:
-    """What the stream shows next. Without a picture, it hangs up. With no bytes, it stalls."""
+    """What the stream shows: pixels, a JPEG, or an iterator of JPEGs.
+
+    With no bytes it stalls, and with None it hangs up.
+    """
 
     def __init__(self, picture):
         self.picture, self.url = picture, ""
@@ -82,11 +86,12 @@ def streaming(picture):
                 self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
                 self.end_headers()
                 while (shown := camera.picture) is not None:
+                    shown = next(shown) if isinstance(shown, Iterator) else shown
                     jpeg = shown if isinstance(shown, bytes) else cv2.imencode(".jpg", shown)[1]
                     head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(jpeg)}"
                     if len(jpeg):
                         self.wfile.write(head.encode() + b"\r\n\r\n" + bytes(jpeg) + b"\r\n")
-                    time.sleep(1 / 30)
+                    time.sleep(-time.perf_counter() % (1 / 30))
 
         def log_message(self, *_):
             pass
