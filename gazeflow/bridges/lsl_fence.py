@@ -40,14 +40,13 @@ def close_to_network() -> None:
 
 
 def _tie_to_loopback(descriptor: int, kind: int) -> None:
-    if sys.platform == "linux":
-        option = socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo"
-    elif sys.platform == "darwin":
-        option = socket.IPPROTO_IP, _IP_BOUND_IF, socket.if_nametoindex("lo0")
-    else:
-        raise OSError("only Linux and macOS can")
     with socket.fromfd(descriptor, socket.AF_INET, kind) as twin:
-        twin.setsockopt(*option)
+        if sys.platform == "linux":
+            twin.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
+        elif sys.platform == "darwin":
+            twin.setsockopt(socket.IPPROTO_IP, _IP_BOUND_IF, socket.if_nametoindex("lo0"))
+        else:
+            raise OSError("only Linux and macOS can")
 
 
 def _pass_on(queries: socket.socket) -> None:

@@ -5,6 +5,7 @@ while another idles, and moves each later node to a core whose caches are cold.
 """
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -25,11 +26,11 @@ def cores_of(graph: Graph, name: str, cores: list[int]) -> list[int]:
 @contextmanager
 def in_lane(graph: Graph, name: str) -> Iterator[None]:
     """Threads that start inside stay in the lane. So does this one, unless it decodes video."""
-    if not hasattr(os, "sched_setaffinity"):
+    if sys.platform == "linux":
+        cores = sorted(os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores_of(graph, name, cores))
         yield
-        return
-    cores = sorted(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, cores_of(graph, name, cores))
-    yield
-    if name == graph.source:
-        os.sched_setaffinity(0, cores)
+        if name == graph.source:
+            os.sched_setaffinity(0, cores)
+    else:
+        yield

@@ -21,12 +21,12 @@ def create(size_bytes: int) -> Handle:
         descriptor = _posixshmem.shm_open(f"/{name}", os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
         _posixshmem.shm_unlink(f"/{name}")
     os.ftruncate(descriptor, size_bytes)
-    return descriptor
+    return int(descriptor)
 
 
 def attach(handle: Handle, size_bytes: int) -> mmap.mmap:
     if sys.platform == "win32":
-        return mmap.mmap(-1, size_bytes, tagname=handle)
+        return mmap.mmap(-1, size_bytes, tagname=str(handle))
     return mmap.mmap(int(handle), size_bytes)
 
 

@@ -47,7 +47,7 @@ def run(tmp_path_factory, site):
         run.addresses = {name: node["info"].get("address") for name, node in nodes.items()}
         run.pids = {name: node["pid"] for name, node in nodes.items()}
         yield run
-        run.process.terminate()
+        run.stop()
         assert not any(node["restarts"] for node in run.to_end()["status"][-1]["nodes"].values())
 
 

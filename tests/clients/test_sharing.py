@@ -46,7 +46,7 @@ def test_only_the_holder_of_the_key_hears_and_commands(toy_graph, tmp_path):
                 assert run.next("marker")["text"] == "holder"
                 far = f"--host={HOST}", f"--port={run.port}", f"--key={key}"
                 assert json.loads(running.gazeflow("listen", "out", "-n1", *far).stdout)["whole"]
-                run.process.terminate()
+                run.stop()
                 assert list(tracker)
             assert not plain.poll(0)
             assert not wrong.poll(0)

@@ -2,7 +2,9 @@
 
 import shutil
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import cv2
 import footage
@@ -12,6 +14,7 @@ import pytest
 from running import free_port, running
 
 from gazeflow import wire
+from gazeflow.errors import UserError
 from gazeflow.launch import COMMAND
 from gazeflow.recording import folder
 
@@ -44,7 +47,7 @@ def test_gaze_and_the_recording_outlive_each_node(demo_profile, tmp_path):
         run.next(
             "gaze", lambda _: max(m["t"] for m in folder.read_messages(path, "gaze")) > after["t"]
         )
-        run.process.terminate()
+        run.stop()
         heard = run.to_end()
     assert {node["restarts"] for node in heard["status"][-1]["nodes"].values()} == {1}
     kept = [message["frame"] for message in folder.read_messages(path, "gaze")]
@@ -88,6 +91,28 @@ def test_whatever_a_live_source_does_is_told_and_no_stale_point_is_valid():
         assert run.node("capture")["restarts"] == 1
     times_s = [gaze["t"] for gaze in run.heard["gaze"]]
     assert times_s == sorted(set(times_s))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_a_full_disk_loses_neither_the_old_profile_nor_the_calibration(demo_profile, tmp_path):
+    path = Path(shutil.copy(demo_profile, tmp_path))
+    with footage.streaming(FACE) as camera, running("webcam", "--source", camera.url) as run:
+        fresh_gaze(run)
+        run.ask("calibration_start", screen_px=(1920, 1080), output=path)
+        for x, y in [(0.1, 0.1), (0.9, 0.1), (0.1, 0.9), (0.9, 0.9)]:
+            start = fresh_gaze(run)["t"]
+            end = run.next("gaze", lambda gaze: gaze["t"] > start + 0.9)["t"]  # noqa: B023
+            run.ask("calibration_dot", x=x, y=y, start=start, end=end)
+        calibrator = psutil.Process(run.node("calibrator")["pid"])
+        before = calibrator.rlimit(psutil.RLIMIT_FSIZE)
+        calibrator.rlimit(psutil.RLIMIT_FSIZE, (100_000, before[1]))
+        with pytest.raises(UserError, match=r"Cannot write .*demo\.profile: File too large"):
+            run.ask("calibration_finish")
+        assert not fresh_gaze(run)["calibrated"]
+        assert [file.read_bytes() for file in tmp_path.iterdir()] == [demo_profile.read_bytes()]
+        calibrator.rlimit(psutil.RLIMIT_FSIZE, before)
+        run.ask("calibration_finish")
+        assert fresh_gaze(run)["calibrated"]
 
 
 def in_small_space(folder, size):

@@ -103,7 +103,7 @@ def test_a_killed_recorder_goes_on_in_the_same_recording(filming, tmp_path):
             file.write(b"torn by the kill")
     recording.kill()
     run.node("record", lambda n: n["restarts"] and n["frames"] > node["frames"] + 30)
-    run.process.terminate()
+    run.stop()
     heard = [message["frame"] for message in run.to_end()["pupil"]]
     assert list((tmp_path / "out").iterdir()) == [path]
     for frames in ([m["frame"] for m in folder.read_messages(path, "pupil")], check_film(path)):
@@ -127,7 +127,7 @@ def test_a_full_disk_tears_no_row_and_stops_no_tracking(filming, tmp_path):
     run, node = filming
     [path] = (tmp_path / "out").iterdir()
     fill_disk(run, node, path)
-    run.process.terminate()
+    run.stop()
     run.to_end(code=1)
     assert "The recording stopped early" in run.log
     assert (path / "pupil.csv").read_text().endswith(",\n")
@@ -140,7 +140,7 @@ def test_no_row_is_lost_if_room_is_made_in_time(filming, tmp_path):
     [path] = (tmp_path / "out").iterdir()
     fill_disk(run, node, path)()
     run.node("record", lambda node: node["info"]["error"] is None)
-    run.process.terminate()
+    run.stop()
     heard = run.to_end(code=1)["pupil"]
     assert "frames could not be written to the video" in run.log
     assert list(folder.read_messages(path, "pupil")) == [without(m) for m in heard]

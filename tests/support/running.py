@@ -84,6 +84,10 @@ class Run:
                 if wanted(self.heard[topic][-1]):
                     return self.heard[topic][-1]
 
+    def stop(self):
+        """End the run in good order, which no signal does on Windows."""
+        self.process.stdin.close()
+
     def ask(self, command, **arguments):
         return wire.request(self.port, command, **arguments)
 
@@ -110,16 +114,15 @@ def settled_gaze(run, x, y):
 @contextmanager
 def running(graph, *arguments, port=None, **options):
     port = port or free_port()
-    command = [*COMMAND, "run", str(graph), "--port", str(port), *map(str, arguments)]
+    command = [*COMMAND, "run", str(graph), "--tethered", "--port", str(port), *map(str, arguments)]
     with (
         wire.subscribe(port) as socket,
         tempfile.TemporaryFile("a+", encoding="utf-8") as log,
-        subprocess.Popen(command, stdout=log, stderr=log, **options) as process,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=log, stderr=log, **options
+        ) as process,
     ):
-        try:
-            yield Run(process, socket, port, log)
-        finally:
-            process.terminate()
+        yield Run(process, socket, port, log)
 
 
 def address_of(run, node):
