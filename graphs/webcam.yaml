@@ -7,10 +7,14 @@ nodes:
   gaze:      {type: gaze, inputs: {eyes: iris, head: pose}}
   blink:     {type: blink, inputs: {estimate: gaze}}
   ivt:       {type: ivt, inputs: {gaze: blink.gaze}}
-  # These two start when they are first asked for, as by `gazeflow calibrate`.
+  # These three start when they are first asked for, as by `gazeflow calibrate`.
   calibrator:
     type: calibrator
     inputs: {face: landmarks, head: pose, eyes: iris, gaze: blink.gaze}
+    on_demand: true
+  collector:
+    type: collector
+    inputs: {frame: capture, face: landmarks, head: pose, eyes: iris, gaze: blink.gaze}
     on_demand: true
   page:
     type: page

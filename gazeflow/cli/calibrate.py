@@ -1,5 +1,4 @@
 import time
-from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import click
@@ -9,8 +8,6 @@ from gazeflow.cli import _options, _page
 from gazeflow.errors import UserError
 
 _Size = tuple[float, float]
-_GONE_STATUSES = 3  # with no browser, which is longer than a reload takes
-_SILENCE_MS = 5000
 
 
 @click.command()
@@ -75,43 +72,13 @@ def _on_screen(
     screen_mm: _Size | None,
     no_browser: bool,
 ) -> None:
-    from gazeflow import launch
     from gazeflow.calibration import notes
 
-    with ExitStack() as stack:
-        run = None
-        if not launch.answers(port):
-            # The old profile may be the very thing that is damaged.
-            run = stack.enter_context(
-                closing(launch.Launch(graph, port, [*options, "--no-profile"]))
-            )
-            run.wait_until_ready()
-        elif options or graph != "webcam":
-            raise UserError(
-                f"A graph runs on port {port} already. To calibrate it, leave out --graph,"
-                " --source, --model and --set. To start another, give another --port."
-            )
-        size = screen_mm and "x".join(map(str, screen_mm))
-        _page.open_page(port, no_browser, output=output and output.absolute(), mm=size)
-        click.echo("Calibrate in that page, then close it or press Ctrl-C.", err=True)
-        saved = _await_page(port)
-        if not saved and run and run.process.poll():
-            raise run.failure()
+    size, opened_s = screen_mm and "x".join(map(str, screen_mm)), time.perf_counter()
+    choices = {"output": output and output.absolute(), "mm": size}
+    facts, failure = _page.attend("Calibrate", graph, options, port, no_browser, choices)
+    saved = Path(facts["saved"]) if facts.get("saved_t", 0) > opened_s else None
     if not saved:
-        raise UserError("No calibration was finished. Any old profile is as it was.")
+        raise failure or UserError("No calibration was finished. Any old profile is as it was.")
     quality = notes.read(saved).validation
     click.echo("\n".join([f"Wrote {saved}.", *(quality.lines() if quality else [])]), err=True)
-
-
-def _await_page(port: int) -> Path | None:
-    """Return the profile that was saved before the page closed."""
-    from gazeflow import wire
-
-    saved, absent, opened_s = None, 0, time.perf_counter()
-    with suppress(KeyboardInterrupt), wire.subscribe(port, ["status"]) as socket:
-        while absent < _GONE_STATUSES and socket.poll(_SILENCE_MS):
-            nodes = wire.receive(socket)[1]["nodes"].values()
-            facts = {key: value for node in nodes for key, value in node["info"].items()}
-            absent = absent + 1 if facts.get("browsers") == 0 else 0
-            saved = Path(facts["saved"]) if facts.get("saved_t", 0) > opened_s else saved
-    return saved

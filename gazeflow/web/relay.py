@@ -47,10 +47,15 @@ def talk(
     gone = Event()
     Thread(target=_forward, args=(peer, port, topics, delay_s, gone), daemon=True).start()
     try:
-        for text in peer:
-            peer.send(msgspec.json.encode(_reply(text, answer)), text=True)
+        reply_to(peer, answer)
     finally:
         gone.set()
+
+
+def reply_to(peer: ServerConnection, answer: Answer) -> None:
+    """Answer a peer's commands until it leaves."""
+    for text in peer:
+        peer.send(msgspec.json.encode(_reply(text, answer)), text=True)
 
 
 def _reply(text: str | bytes, answer: Answer) -> dict[str, Any]:

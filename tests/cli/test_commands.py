@@ -92,7 +92,7 @@ def test_bench_accounts_for_every_frame(clip):
 
 
 def test_check_nodes_and_doctor():
-    assert "9 nodes" in gazeflow("check", "webcam").stdout
+    assert "10 nodes" in gazeflow("check", "webcam").stdout
     drawing = gazeflow("check", "webcam", "--mermaid").stdout
     assert drawing.startswith("flowchart LR") and 'n0 -- "frame" --> n1' in drawing
     assert "Did you mean 'webcam'?" in refusal("check", "webcan")

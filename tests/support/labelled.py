@@ -7,6 +7,7 @@ import numpy as np
 
 from gazeflow.messages import Head
 from gazeflow.participant import Look, Person, Renderer, Scene
+from gazeflow.vision.tracker import FaceTracker
 
 GAZEL_HEADER = (
     "count,gazeX,gazeY,pitch,roll,gyroX,gyroY,gyroZ,accelX,accelY,accelZ,eulerX,eulerY,eulerZ,"
@@ -39,6 +40,11 @@ def write_own(folder, frames, targets_px):
     rows = [f"{n}.jpg,{x},{y}\n" for n, (x, y) in enumerate(targets_px)]
     (folder / "labels.csv").write_text("".join(["file,x,y\n", *rows]))
     return folder / "labels.csv"
+
+
+def faces(frames):
+    tracker = FaceTracker()
+    return [tracker.reset() or tracker(pixels, 0) for pixels in frames]
 
 
 def face_box(points_px):

@@ -11,15 +11,9 @@ from gazeflow.messages import Screen
 from gazeflow.training.labels import read_labels
 from gazeflow.vision.lens import Pinhole
 from gazeflow.vision.pose import head_pose
-from gazeflow.vision.tracker import FaceTracker
 
 COUNT = 16
 SCREEN = Screen()
-
-
-def faces(frames):
-    tracker = FaceTracker()
-    return [tracker.reset() or tracker(pixels, 0) for pixels in frames]
 
 
 def pictures(labels):
@@ -28,7 +22,7 @@ def pictures(labels):
 
 @pytest.fixture(scope="module")
 def originals():
-    return faces(labelled.sample(n)[1] for n in range(COUNT))
+    return labelled.faces(labelled.sample(n)[1] for n in range(COUNT))
 
 
 def table(folder, text, files=("a.png", "b.png", "c.png"), name="labels.csv"):
@@ -105,7 +99,7 @@ def test_gazel_s_faces_are_put_back_unmirrored(tmp_path, originals):
     assert labels.targets[3] * (1920, 1080) == pytest.approx(labelled.target_px(3))
     was, now = (
         [head_pose(face, Pinhole()) for face in found]
-        for found in (originals, faces(pictures(labels)))
+        for found in (originals, labelled.faces(pictures(labels)))
     )
     for name, limit in {"yaw_deg": 2, "roll_deg": 1, "x_mm": 6, "y_mm": 6, "z_mm": 20}.items():
         misses = [abs(getattr(a, name) - getattr(b, name)) for a, b in zip(was, now, strict=True)]

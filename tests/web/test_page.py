@@ -1,41 +1,14 @@
-"""Set SCREENSHOTS to a folder to keep a picture of each view."""
-
 import http.client
 import math
-import os
-import shutil
-import subprocess
 from urllib.parse import urlsplit
 
 import footage
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from running import COMMAND, gazeflow, running, settled_gaze
+from browsing import TARGET, shoot, visiting
+from playwright.sync_api import expect
+from running import gazeflow, running, settled_gaze
 
 from gazeflow.calibration import notes, profile
-
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-TARGET = """() => {
-  const target = document.getElementById("target"), box = target.getBoundingClientRect();
-  if (document.getElementById("stage").hidden) return "done";
-  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-  return target.hidden ? null : [target.dataset.kind, x / innerWidth, y / innerHeight];
-}"""
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def page():
-    if not CHROMIUM:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM)
-        page = browser.new_page(viewport={"width": 1280, "height": 720}, device_scale_factor=1.5)
-        errors = []
-        page.on("pageerror", lambda error: errors.append(error))
-        yield page
-        browser.close()
-    assert not errors
 
 
 @pytest.fixture
@@ -47,11 +20,6 @@ def still():
     ):
         run.next("gaze")
         yield run, camera, gazeflow("page", "--no-browser", "--port", run.port).stdout.strip()
-
-
-def shoot(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png")
 
 
 def watch_targets(page, run):
@@ -77,9 +45,7 @@ def test_a_person_is_set_up_calibrated_and_validated(page, tmp_path):
     output = tmp_path / "anna's.profile"
     with running("participant", "--set=capture.glasses=false", "--set=capture.fps=15") as run:
         assert not run.next("gaze")["calibrated"]
-        command = [*COMMAND, "calibrate", "--no-browser", f"--port={run.port}", "-o", output]
-        with subprocess.Popen(command, stdout=-1, stderr=-1, text=True) as calibrate:
-            page.goto(calibrate.stdout.readline().strip())
+        with visiting(page, "calibrate", f"--port={run.port}", "-o", output) as calibrate:
             run.ask("move_head", z_mm=1100, duration_s=0.1)
             expect(page.locator("#advice")).to_have_text("Move closer.")
             run.ask("move_head")

@@ -1,4 +1,4 @@
-// The connection to the graph: commands, topics, and its clock.
+// The connection to gazeflow: commands, and a graph's topics and clock.
 
 const socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
 const opened = new Promise((resolve) => socket.addEventListener("open", resolve));
@@ -17,7 +17,7 @@ socket.onmessage = ({ data }) => {
 };
 
 export const closed = new Promise((_, reject) => {
-  socket.onclose = () => reject(new Error("The graph has stopped. You can close this page."));
+  socket.onclose = () => reject(new Error("gazeflow has stopped. You can close this page."));
 });
 
 export function on(topic, listener) {

@@ -1,3 +1,4 @@
+import { offerCollection } from "./collect.js";
 import { $, say } from "./dom.js";
 import { ask, closed, on } from "./link.js";
 import { startLive } from "./live.js";
@@ -55,6 +56,7 @@ perform("calibrate", async (job) => {
 }, "result");
 perform("validate", async () => (dots = await validate()), "result");
 perform("correct", correct, "live");
+if (choices.has("collect")) offerCollection(JSON.parse(choices.get("collect")));
 
 for (const button of document.querySelectorAll("nav button")) {
   button.onclick = () => show(button.dataset.view);
@@ -70,5 +72,5 @@ await refresh();
 startLive(() => profile.screen);
 on("status", ({ nodes }) => {
   const reported = Object.values(nodes).find((node) => node.info.warning)?.info.warning;
-  say($("warning"), reported ?? screenWarning(profile));
+  say($("warning"), choices.has("collect") ? null : (reported ?? screenWarning(profile)));
 });

@@ -4,7 +4,7 @@ import { ask } from "./link.js";
 import { sizeMm, stagePx } from "./monitor.js";
 import { announce, instruct, present, presentDot, stayOnStage } from "./stage.js";
 
-const DOT_S = 1.15;
+export const DOT_S = 1.15;
 const VALIDATION_DOT_S = 1.5;
 const TRIES = 3;
 const CENTRE = [0.5, 0.5];
@@ -22,8 +22,12 @@ function figureOfEight(share) {
   return [0.5 + 0.45 * Math.sin(turn), 0.5 + 0.45 * Math.sin(2 * turn)];
 }
 
-async function untilSeen(step) {
-  for (let n = 0; n < TRIES; n++) if ((await step()).frames) return;
+export async function untilSeen(step) {
+  for (let n = 0; n < TRIES; n++) {
+    const { frames } = await step();
+    if (frames) return frames;
+  }
+  return 0;
 }
 
 const calibrateDot = (dot) => untilSeen(async () => ask("calibration_dot", await presentDot(dot, DOT_S)));

@@ -7,6 +7,8 @@ import { chosen } from "./monitor.js";
 const FACE_LOST_S = 0.5;
 let faceSeenS = -Infinity;
 on("gaze", ({ state }) => state === "no_face" || (faceSeenS = performance.now() / 1000));
+let skips = 0; // Space cuts an instruction short
+addEventListener("keydown", ({ key }) => (skips += key === " "));
 
 export class Cancelled extends Error {}
 
@@ -16,19 +18,20 @@ export function stayOnStage() {
   if (!document.fullscreenElement) throw new Cancelled();
 }
 
-async function nextFrame() {
+export async function nextFrame() {
   await new Promise(requestAnimationFrame);
   stayOnStage();
 }
 
 export async function onStage(procedure) {
   $("stage").hidden = false;
+  document.activeElement.blur(); // or Enter would start it a second time
   try {
     await $("stage").requestFullscreen({ navigationUI: "hide", screen: chosen() });
     await syncClock();
     return await procedure();
   } finally {
-    $("stage").hidden = $("target").hidden = true;
+    $("stage").hidden = $("target").hidden = $("progress").hidden = true;
     if (document.fullscreenElement) await document.exitFullscreen();
   }
 }
@@ -38,9 +41,14 @@ export function announce(text) {
   $("prompt").textContent = text;
 }
 
+export async function until(endS) {
+  while (graphTime() < endS) await nextFrame();
+}
+
 export async function instruct(text, durationS) {
   announce(text);
-  for (const endS = graphTime() + durationS; graphTime() < endS; ) await nextFrame();
+  const before = skips;
+  for (const endS = graphTime() + durationS; graphTime() < endS && skips === before; ) await nextFrame();
 }
 
 // Show the target at `place(share of the time gone)`, and return where it was: rows of t, x, y.
