@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 
 from gazeflow.vision.eyes import PATCH_HEIGHT, PATCH_WIDTH
+from gazeflow.vision.face import FACE_SIDE
 from gazeflow.vision.inputs import INPUTS
 from gazeflow.vision.trained import OUTPUTS
 
@@ -13,6 +15,9 @@ from .architecture import CONVOLUTIONS, EMBEDDING, HIDDEN, shipped
 
 DROPOUT = 0.1
 _SHRINK = 8  # from a picture's side to that of its last feature map
+_EYE_IN_FACE = (0.31, 0.37)  # the first eye's usual place, as shares of the face crop
+_FACE_TO_PATCH = 2.6  # how much larger an eye is in a patch
+_LOGITS_PER_SCREEN, _EVEN_ODDS_PAST = 20.0, 0.1
 _RAY_GAIN = 20.0  # for metres. The ray is most of the answer, so the last layer may lean on it.
 
 
@@ -62,6 +67,30 @@ class Picture(Branch):
         return self.dense(maps.permute(0, 2, 3, 1).flatten(1)).reshape(-1, self.width)
 
 
+class EyesOfFace(Branch):
+    """Enlarges the parts of a face where the eyes usually are, for layers that know eyes."""
+
+    def __init__(self) -> None:
+        super().__init__(2 * EMBEDDING, "face")
+        self.eye = Picture("right_patch", eyes=1)
+        across = self._enlarging(_EYE_IN_FACE[0], PATCH_WIDTH)
+        self._across = torch.cat([across, across.flip(1)])  # the second eye is mirrored
+        self._down = self._enlarging(_EYE_IN_FACE[1], PATCH_HEIGHT)
+
+    def forward(self, faces: Tensor) -> Tensor:
+        band = linear(faces.permute(0, 3, 2, 1), self._down, None).permute(0, 1, 3, 2)
+        eyes = linear(band, self._across, None).reshape(-1, 3, PATCH_HEIGHT, 2, PATCH_WIDTH)
+        pixels = eyes.permute(0, 3, 2, 4, 1).reshape(-1, PATCH_HEIGHT * PATCH_WIDTH, 3)
+        levels = pixels - pixels.sum(dim=1, keepdim=True) / pixels.shape[1]
+        return self.eye(levels).reshape(-1, self.width)
+
+    @staticmethod
+    def _enlarging(centre: float, length: int) -> Tensor:
+        """Return the matrix that interpolates along one axis."""
+        places_px = FACE_SIDE * centre + (torch.arange(length) - length / 2) / _FACE_TO_PATCH
+        return (1 - (places_px[:, None] - torch.arange(FACE_SIDE)).abs()).relu()
+
+
 class Shipped(Branch):
     """The shipped network, and the geometry by which `GazeNetwork` makes a point of its answer."""
 
@@ -91,7 +120,7 @@ def _both_eyes() -> list[Branch]:
 ARCHITECTURES: dict[str, Callable[[], Sequence[Branch]]] = {
     "shipped": lambda: [Shipped(), Numbers("head_angles"), Numbers("face_position")],
     "owleye": lambda: [Picture("stacked_eyes", eyes=2), Numbers("pose")],
-    "face": lambda: [Picture("face")],
+    "face": lambda: [Picture("face"), EyesOfFace()],
     "triple": lambda: [Picture("face"), *_both_eyes()],
     "gazel": lambda: [*_both_eyes(), *map(Numbers, ("head_angles", "face_position", "eye_sizes"))],
 }
@@ -103,7 +132,7 @@ class ScreenNet(nn.Module):
     def __init__(self, architecture: str, in_out: bool = False) -> None:
         super().__init__()
         self.branches = nn.ModuleList(ARCHITECTURES[architecture]())
-        self.inputs = [name for branch in self.branches for name in branch.names]
+        self.inputs = list(dict.fromkeys(name for branch in self.branches for name in branch.names))
         self.outputs = list(OUTPUTS)[: 3 if in_out else 2]
         width, joined = sum(branch.width for branch in self.branches), OUTPUTS["embedding"][1]
         self.join = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(width, joined), nn.ReLU())
@@ -119,5 +148,10 @@ class ScreenNet(nn.Module):
 
     def forward(self, *inputs: Tensor) -> list[Tensor]:
         embedding = self.join(features := self.features(*inputs) - self.usual)
-        results = [self.direct(features) + self.point(embedding), embedding]
-        return [*results, self.off_screen(embedding).sigmoid()] if self.off_screen else results
+        point = self.direct(features) + self.point(embedding)
+        if self.off_screen is None:
+            return [point, embedding]
+        # How far the point lies past the edge is a good guess, which the layer need only mend.
+        past = ((point.detach() - 1).relu() + (point.detach() * -1).relu()).sum(dim=1, keepdim=True)
+        logit = self.off_screen(embedding) + _LOGITS_PER_SCREEN * (past - _EVEN_ODDS_PAST)
+        return [point, embedding, logit.sigmoid()]

@@ -177,6 +177,9 @@ class _Tracer(TorchFunctionMode):
         inputs = [self.index(values), *map(self.graph.integers, (starts, result.shape))]
         return self._apply(OPERATOR.SLICE, inputs, result)
 
+    def _on_detach(self, result: Tensor, values: Tensor) -> _Stored:
+        return self._stored[values]
+
     def _on_permute(self, result: Tensor, values: Tensor, *order: int) -> _Stored:
         tensor, axes = self._stored[values]
         return _Stored(tensor, tuple(map(order.index, axes)))

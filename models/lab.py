@@ -25,10 +25,10 @@ from .loop import Checkpoint, Progress, optimise
 
 BATCH = 32
 LEARNING_RATE = 1e-3
-RIDGE = 0.1
+RIDGE = 0.01
 EYE_SHAKE_PX, FACE_SHAKE_PX = 0.7, 0.5
 HEAD_NOISE = (1.5, 1.5, 1.0, 3.0, 3.0, 10.0)  # as the fields of Head: what landmarks get wrong
-OFF_SCREEN_WEIGHT = 0.25  # nobody knows just where such a look lands
+AWAY_WEIGHT = 0.25  # nobody knows just where a look away lands
 IN_OUT_WEIGHT = 0.05
 _START_ROWS, _CHECKED_ROWS = 1024, 16
 
@@ -48,25 +48,26 @@ def fit(
 ) -> bytes:
     """Return the TFLite file. No other row is read, so none has a say in when training ends."""
     torch.manual_seed(0)
-    net, screen = ScreenNet(architecture, in_out), crops.labels.screen
+    net, screen, away = ScreenNet(architecture, in_out), crops.labels.screen, crops.labels.away
     diagonals = torch.nn.functional.normalize(
         torch.tensor([screen.width_px, screen.height_px]).float(), dim=0
     )
 
     def loss_at(rng: np.random.Generator) -> Tensor:
-        samples = _varied([crops.sample(row) for row in rng.choice(rows, BATCH)], net, rng)
+        batch = rng.choice(rows, BATCH)
+        samples = _varied([crops.sample(row) for row in batch], net, rng)
         targets = np.array([sample.target for sample in samples], np.float32)
         point, _, *chance = net(*_inputs(samples, net))
         off = torch.from_numpy(off_screen(targets)).float()
         # Not squared, so that a wrong label pulls no harder than a right one.
         misses = ((point - torch.from_numpy(targets)) * diagonals).norm(dim=1)
-        loss = (misses * (1 + (OFF_SCREEN_WEIGHT - 1) * off)).mean()
+        loss = (misses * torch.from_numpy(np.where(away[batch], AWAY_WEIGHT, 1))).mean()
         return loss + sum(IN_OUT_WEIGHT * binary_cross_entropy(c.flatten(), off) for c in chance)
 
-    some = np.random.default_rng(0).permutation(rows)[:_START_ROWS]
+    some = np.random.default_rng(0).permutation(rows[~away[rows]])[:_START_ROWS]
     _start_linear(net, [crops.sample(row) for row in some])
     data = crops.facts["key"][rows].tobytes() + crops.labels.targets[rows].tobytes()
-    job = f"{net} {steps} {hashlib.sha256(data).hexdigest()}"
+    job = f"{architecture} {in_out} {screen} {steps} {hashlib.sha256(data).hexdigest()}"
     optimise(net, loss_at, steps, LEARNING_RATE, progress, Checkpoint(checkpoint, job))
 
     first, *others = (_inputs([crops.sample(row)], net) for row in some[:_CHECKED_ROWS])

@@ -28,7 +28,7 @@ _RIVALS = {
 
 @click.command()
 @click.argument("path", metavar="LABELS", type=_options.PATH)
-@click.option("--screen", type=_options.Size(), required=True, help="Its size in pixels.")
+@click.option("--screen", type=_options.Size(), help="In pixels.  [default: as the table says]")
 @click.option("--screen-mm", type=_options.Size(), help="[default: a 24-inch screen of that shape]")
 @click.option("--distance-mm", type=_options.Positive(), default=600, show_default=True)
 @click.option(
@@ -46,7 +46,7 @@ _RIVALS = {
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(
     path: Path,
-    screen: tuple[float, float],
+    screen: tuple[float, float] | None,
     screen_mm: tuple[float, float] | None,
     distance_mm: float,
     arch: str,
@@ -65,6 +65,8 @@ def command(
     """
     if not find_spec("torch"):
         raise UserError("Training needs PyTorch. Install gazeflow's `train` extra.")
+    from dataclasses import replace
+
     import msgspec
 
     from gazeflow.calibration.fitting import check_targets
@@ -76,25 +78,28 @@ def command(
     from gazeflow.training.split import Split, off_screen, split, usable
     from gazeflow.vision.trained import TrainedNetwork
 
-    labels = read_labels(path, Screen.of(screen, screen_mm, distance_mm))
+    labels = read_labels(path, screen and Screen.of(screen, None, distance_mm))
+    size_px = labels.screen.width_px, labels.screen.height_px
+    labels = replace(labels, screen=Screen.of(size_px, screen_mm, distance_mm))
+    offered = labels.kept if in_out else labels.aimed
     refuse_overwriting(output, [labels.path, *{entry.path for entry in labels.entries}])
     checked = _options.load_graph(graph, settings, no_profile=True)
     checkpoint = output.with_name(f".{output.name}.checkpoint")
     # The output is opened first, so that a bad path shows before the work.
     with replacing(output) as file, open_crops(checked, labels, _options.progress) as crops:
-        rows = usable(crops)
+        rows = usable(crops, offered)
         parts = Split(rows, rows[:0], "none") if on_all else split(labels, rows)
-        away = off_screen(targets := labels.targets[parts.training])
-        check_targets([(x, y) for x, y in targets[~away].tolist()], "Training")
-        if in_out and away.sum() < _MIN_LOOKS_AWAY:
+        off = off_screen(targets := labels.targets[parts.training])
+        check_targets([(x, y) for x, y in targets[~off].tolist()], "Training")
+        if in_out and off.sum() < _MIN_LOOKS_AWAY:
             raise UserError(
                 f"--in-out needs {_MIN_LOOKS_AWAY} training frames with a label off the screen,"
-                f" and has {away.sum()}. Collect some."
+                f" and has {off.sum()}. Collect some."
             )
         _say(
             f"{len(parts.training)} frames train, and {len(parts.left_out)} are left out"
             f" ({parts.what}). {len(labels) - len(labels.kept)} were rejected in review, and"
-            f" {len(labels.kept) - len(rows)} show no face, or shut eyes."
+            f" {len(offered) - len(rows)} show no face, or shut eyes."
         )
         from gazeflow.models import lab  # type: ignore[import-not-found]
 
@@ -110,7 +115,7 @@ def command(
         figures = {**counts, "left_out": parts.what, "steps": steps}
         click.echo(msgspec.json.encode(figures | (msgspec.to_builtins(scores) or {})))
     elif scores:
-        _print(scores, math.hypot(*screen))
+        _print(scores, math.hypot(*size_px))
 
 
 def _say(text: str) -> None:

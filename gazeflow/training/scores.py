@@ -23,10 +23,10 @@ class Scores(Struct):
 
 
 def score(crops: Crops, split: Split, network: Network, in_out: bool) -> Scores:
-    """Errors are of the looks at the screen, as nobody knows just where the others land."""
+    """Errors are not of the looks away, as nobody knows just where those land."""
     labels, screen, shipped = crops.labels, crops.labels.screen, GazeNetwork()
     shipped.screen = screen
-    own = split.training[~off_screen(labels.targets[split.training])]
+    own = split.training[~labels.away[split.training]]
     some = np.random.default_rng(0).permutation(own)[: fitting.MAX_SAMPLES]
     profile = fitting.fit([crops.sample(row) for row in some], screen, shipped)
     estimators: dict[str, Callable[..., Estimate]] = {
@@ -45,8 +45,8 @@ def score(crops: Crops, split: Split, network: Network, in_out: bool) -> Scores:
         ]
     )
     targets, size_px = labels.targets[split.left_out], (screen.width_px, screen.height_px)
-    off = off_screen(targets)
-    misses_px = np.linalg.norm((seen[..., :2] - targets[:, None])[~off] * size_px, axis=2)
+    off, aimed = off_screen(targets), ~labels.away[split.left_out]
+    misses_px = np.linalg.norm((seen[..., :2] - targets[:, None])[aimed] * size_px, axis=2)
     errors = (misses_px.mean(axis=0) / math.hypot(*size_px)).tolist()
     right = seen[:, 0, 2] == off
     shares = (float(right[kind].mean()) if in_out and kind.any() else None for kind in (~off, off))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gazeflow.calibration.fitting import SHUT_SHARE
 from gazeflow.errors import UserError
 from gazeflow.training.crops import Crops
+from gazeflow.training.decisions import APPROVED
 from gazeflow.training.labels import Labels
 
 Rows = NDArray[np.int64]
@@ -31,19 +32,20 @@ def off_screen(targets: NDArray[np.floating]) -> NDArray[np.bool_]:
     return np.asarray((abs(targets - 0.5) > 0.5).any(axis=1))
 
 
-def usable(crops: Crops) -> Rows:
-    """Return the rows that review kept, and that show a face with open eyes."""
+def usable(crops: Crops, rows: Rows) -> Rows:
+    """Return those that show a face, with eyes that are open or that review approved."""
     labels, facts = crops.labels, crops.facts
-    rows = labels.kept[facts["found"][labels.kept]]
+    rows = rows[facts["found"][rows]]
     ears, subjects = facts["ear"][rows], np.unique(labels.subjects, return_inverse=True)[1][rows]
     usual = {subject: np.median(ears[subjects == subject]) for subject in set(subjects.tolist())}
-    rows = rows[ears >= SHUT_SHARE * np.array([usual[subject] for subject in subjects.tolist()])]
+    is_open = ears >= SHUT_SHARE * np.array([usual[subject] for subject in subjects.tolist()])
+    rows = rows[is_open | (labels.verdicts[rows] == APPROVED)]
     if len(rows) < MIN_FRAMES:
         raise UserError(
             f"Training needs {MIN_FRAMES} frames that show a face with open eyes, and"
             f" {labels.path} has {len(rows)}. Collect more."
         )
-    return np.asarray(rows)
+    return rows
 
 
 def split(labels: Labels, rows: Rows) -> Split:
