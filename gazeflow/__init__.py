@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from gazeflow.errors import UserError
 
 DEFAULT_PORT = 5570
+MAX_PIXELS = 4096 * 4096  # of a frame
 
 __all__ = [
     "Blink", "Fixation", "Gaze", "Head", "Marker", "Pupil", "Saccade", "Status", "Tracker",

@@ -1,15 +1,18 @@
 """Frames on disk, for offline work: a video, a folder of images, or a CSV list of either."""
 
+import os
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 
-from gazeflow.capture.video import Video, check_size
+from gazeflow.capture.video import OVER_THE_LIMIT, Video, check_size
 from gazeflow.engine.node import Tick
 from gazeflow.errors import UserError
 from gazeflow.messages import Pixels
@@ -43,6 +46,7 @@ class Stored:
     frames: Iterator[tuple[Tick, Pixels]]
     count_hint: int
     entries: Sequence[Entry] = ()  # one for each frame, unless the input is a video
+    fault: Callable[[], str | None] = lambda: None  # after the last frame: why some are missing
 
 
 def open_stored(path: Path) -> Stored:
@@ -55,7 +59,8 @@ def open_stored(path: Path) -> Stored:
     if path.suffix.lower() in LIST_SUFFIXES:
         return from_entries(read_list(path)[0])
     video = Video(str(path))
-    return Stored(((Tick(n, t), video.pixels()) for n, t in enumerate(video)), video.frames_hint)
+    frames = ((Tick(n, t), video.pixels()) for n, t in enumerate(video))
+    return Stored(frames, video.frames_hint, fault=video.fault)
 
 
 def from_entries(entries: Sequence[Entry]) -> Stored:
@@ -72,9 +77,11 @@ def read_list(path: Path, numbers: Sequence[str] = ()) -> tuple[list[Entry], Tab
     frames = table.numbers.get("frame", np.full(len(table), np.nan)).tolist()
     entries = []
     for row, (name, frame) in enumerate(zip(table.text["file"], frames, strict=True)):
-        file = path.parent / name.replace("\\", "/")  # a list made on Windows works anywhere
-        if not file.is_file():
-            raise table.error(row, f"There is no file '{file}'. Paths start at the list's folder.")
+        if not (file := find_file(path.parent, name)):
+            problem = (
+                f"There is no file {str(path.parent / name)!r}. Paths start at the list's folder."
+            )
+            raise table.error(row, problem)
         if file.suffix.lower() in IMAGE_SUFFIXES:
             entries.append(Entry(name, file))
         elif frame >= 0 and frame.is_integer():
@@ -84,17 +91,34 @@ def read_list(path: Path, numbers: Sequence[str] = ()) -> tuple[list[Entry], Tab
     return entries, table
 
 
+def find_file(folder: Path, name: str) -> Path | None:
+    """A list works anywhere, though Windows has other slashes, and macOS other accents."""
+    name = name.replace("\\", "/")
+    for spelling in chain([name], (unicodedata.normalize(form, name) for form in ("NFC", "NFD"))):
+        if os.path.isfile(file := folder / spelling):  # noqa: PTH113, which never raises
+            return file
+    return None
+
+
 def read_image(path: Path) -> Pixels:
     """Return BGR, upright by its EXIF tag, whether the file is grey, deep or has alpha."""
     try:
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):  # the command line sets it, and the header decides
+            raise UserError(f"{path} is {OVER_THE_LIMIT}") from error
         pixels = None
-    if pixels is None:
-        raise UserError(f"{path} is not an image that can be read. Replace it, or leave it out.")
+    if pixels is None or pixels.dtype not in (np.uint8, np.uint16):
+        raise UserError(
+            f"{path} is not an image that can be read. It may be cut short, or have other than 8 or"
+            " 16 bits. Replace it, or leave it out."
+        )
     check_size(str(path), pixels.shape[1], pixels.shape[0])
+    if pixels.dtype == np.uint16:  # a camera's 10 or 12 bits may lie at the low end
+        bits = next(bits for bits in (8, 10, 12, 16) if int(pixels.max()) < 1 << bits)
+        pixels = (cast(Pixels, pixels) >> (bits - 8)).astype(np.uint8)
     return cast(Pixels, pixels)
 
 
@@ -132,9 +156,10 @@ def _video_frames(path: Path, wanted: list[tuple[int, int]]) -> Iterator[tuple[T
     for frame, row in wanted:
         while number < frame:
             if (t_s := next(times, -1.0)) < 0:
-                raise UserError(
-                    f"{path} has no frame {frame}: its last is {number}. Mend the list."
-                )
+                advice = video.fault() or "Mend the list."
+                raise UserError(f"{path} has no frame {frame}: its last is {number}. {advice}")
             number += 1
+        if video.damaged_s:  # the frames after it have other numbers than when they were listed
+            raise UserError(video.fault())
         yield Tick(row, t_s, cut=not 0 < t_s - last_s <= MAX_GAP_S), video.pixels()
         last_s = t_s

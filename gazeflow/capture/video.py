@@ -2,25 +2,26 @@
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import cast
 
 import cv2
 
+from gazeflow import MAX_PIXELS
+from gazeflow.capture import containers
 from gazeflow.errors import UserError
 from gazeflow.messages import Camera, Frame, Pixels
 
-MAX_PIXELS = 4096 * 4096
+OVER_THE_LIMIT = "over the limit of 4096x4096 pixels in all. Scale it down."
 _SMALL_PIXELS = 1280 * 720
 _FALLBACK_FPS = 30.0
+_MAX_DAMAGED_FRAMES = 1000  # in a row
 _TEXT_CODECS = ("ansi", "bint")  # FFmpeg can play a text file as a terminal
 
 
 def check_size(name: str, width: float, height: float) -> None:
     if width * height > MAX_PIXELS:
-        raise UserError(
-            f"{name} is {width:.0f}x{height:.0f}, over the limit of 4096x4096 pixels in all."
-            " Scale it down."
-        )
+        raise UserError(f"{name} is {width:.0f}x{height:.0f}, {OVER_THE_LIMIT}")
 
 
 def as_frame(pixels: Pixels, mirrored: bool, camera: str = "") -> Frame:
@@ -54,7 +55,8 @@ class Video:
     camera = ""
 
     def __init__(self, name: str, capture: cv2.VideoCapture | None = None) -> None:
-        self.name = name
+        self.name, self._is_file = name, capture is None and Path(name).is_file()
+        self._decoded, self._last_s, self.damaged_s = 1, 0.0, list[float]()
         self._capture = capture or _open(name)
         get = self._capture.get
         check_size(name, get(cv2.CAP_PROP_FRAME_WIDTH), get(cv2.CAP_PROP_FRAME_HEIGHT))
@@ -70,12 +72,39 @@ class Video:
         self.frames_hint = max(int(get(cv2.CAP_PROP_FRAME_COUNT)), 0)
 
     def __iter__(self) -> Iterator[float]:
-        origin_s, t_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, 0.0
-        yield t_s
-        while self._capture.grab():
+        origin_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+        yield 0.0
+        while self._capture.grab() or self._grab_past_damage():
             stamp_s = self._capture.get(cv2.CAP_PROP_POS_MSEC) / 1000 - origin_s
-            t_s = stamp_s if stamp_s > t_s else t_s + 1 / self.fps  # some files have no times
-            yield t_s
+            # Some files have no times.
+            self._last_s = stamp_s if stamp_s > self._last_s else self._last_s + 1 / self.fps
+            self._decoded += 1
+            yield self._last_s
+
+    def _grab_past_damage(self) -> bool:
+        """OpenCV answers a damaged frame as it does the end. Only after the end comes no other."""
+        tries = min(self.frames_hint - self._decoded, _MAX_DAMAGED_FRAMES) * self._is_file
+        if found := any(self._capture.grab() for _ in range(tries)):
+            self.damaged_s.append(self._last_s)
+        return found
+
+    def fault(self) -> str | None:
+        """Once every frame is read, say why they were not all that was recorded."""
+        if not self._is_file:
+            return None
+        with Path(self.name).open("rb") as file:
+            blank = self._decoded < self.frames_hint and containers.ends_blank(file)
+            if blank or containers.is_cut_short(file):
+                return (
+                    f"{self.name} is cut short, after {self._decoded} frames"
+                    f" ({self._last_s:.1f} s). Copy it again, if the whole exists."
+                )
+        if self.damaged_s:
+            return (
+                f"{self.name} is damaged, first at {self.damaged_s[0]:.1f} s, and some frames are"
+                " missing. Copy it again, if a sound one exists."
+            )
+        return None
 
     def pixels(self) -> Pixels:
         converted, pixels = self._capture.retrieve()
@@ -92,3 +121,5 @@ class Video:
             yield due_s, None if late else self.pixels()
             # Leave the cores to this frame before decoding the next.
             time.sleep(max(due_s + period_s / 3 - time.perf_counter(), 0))
+        if fault := self.fault():
+            raise UserError(fault)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gazeflow import MAX_PIXELS
 from gazeflow.errors import UserError, suggest
 
 # Read when the libraries load, and inherited by the nodes. A frame's work is too small to share
@@ -16,6 +17,8 @@ _ENVIRONMENT = {
     "OPENCV_FOR_THREADS_NUM": "1",
     "OPENCV_LOG_LEVEL": "SILENT",
     "OPENCV_FFMPEG_LOGLEVEL": "-8",
+    "OPENCV_VIDEOIO_MSMF_ENABLE_HW_TRANSFORMS": "0",  # or some cameras take very long to open
+    "OPENCV_IO_MAX_IMAGE_PIXELS": str(MAX_PIXELS),  # so that a huge image is never decoded
 }
 
 

@@ -45,9 +45,9 @@ def swaying(count):
     return [scene(placing(320 + 40 * np.sin(n / 9), turn_deg=n / 9)) for n in range(count)]
 
 
-def write_video(path, frames, times_ms=None, rotation_deg=0):
+def write_video(path, frames, times_ms=None, rotation_deg=0, **options):
     times_ms = times_ms or [round(n * 1000 / 30) for n in range(len(frames))]
-    with av.open(f"file:{path}", "w") as container:
+    with av.open(f"file:{path}", "w", options=options) as container:
         stream = container.add_stream("mpeg4", 30, time_base=Fraction(1, 1000), bit_rate=4_000_000)
         stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         if rotation_deg:
