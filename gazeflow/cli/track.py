@@ -52,6 +52,8 @@ def command(
     stored = open_stored(source)
     refuse_overwriting(output, [source, profile, model, *{entry.path for entry in stored.entries}])
     count = write_csv(output, offline.track(checked, stored, _options.progress)) - 1
+    if fault := stored.fault():
+        raise UserError(f"{fault} The {count} frames that it has are tracked in {output}.")
     profiles = [
         node.params["profile"] for node in checked.nodes.values() if node.params.get("profile")
     ]
