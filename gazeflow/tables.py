@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -15,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gazeflow.errors import UserError
+from gazeflow.numerals import NumberReader
 from gazeflow.storage import FORMULA_STARTS, replacing
 
 if TYPE_CHECKING:
@@ -24,10 +26,7 @@ SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 100
 MAX_LINE_CHARS = 100_000
 BLOCK_CHARS = 1 << 21
-MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "null", "none"]
-FLAGS = {"valid"}  # columns of numbers that may spell 1 and 0 as words
-TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-GROUPED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"  # 1,234 and 1.234 may each be a thousand or so
+TOTALS = {"total", "totals", "grand_total", "sum", "mean", "average", "summe", "gesamt", "totale"}
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,12 @@ class Table:
 
     path: Path
     lines: NDArray[np.int64]  # each row's line in the file, from 1
-    text: dict[str, list[str]]  # stripped; an empty cell is ""
+    cells: dict[str, pl.Series]  # of text, stripped; an empty cell is ""
     numbers: dict[str, NDArray[np.float64]]  # finite; an empty cell is NaN
+
+    @cached_property
+    def text(self) -> dict[str, list[str]]:
+        return {name: column.to_list() for name, column in self.cells.items()}
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -45,6 +48,10 @@ class Table:
     def error(self, row: int, problem: str) -> UserError:
         """Return an error that points at the line of `row`."""
         return line_error(self.path, self.lines[row], problem)
+
+    def require(self, name: str) -> None:
+        if (empty := np.isnan(self.numbers[name])).any():
+            raise self.error(int(empty.argmax()), f"{name} is empty. Remove the row.")
 
 
 def read_table(
@@ -58,11 +65,13 @@ def read_table(
 
     Those that the file lacks are left out, or are an error if `required` names them too.
     """
+    import polars as pl
+
     blocks = list(read_blocks(path, text=text, numbers=numbers, required=required))
     return Table(
         path,
         np.concatenate([block.lines for block in blocks]),
-        {name: [cell for block in blocks for cell in block.text[name]] for name in blocks[0].text},
+        {name: pl.concat(block.cells[name] for block in blocks) for name in blocks[0].cells},
         {name: np.concatenate([b.numbers[name] for b in blocks]) for name in blocks[0].numbers},
     )
 
@@ -76,11 +85,22 @@ def read_blocks(
 ) -> Iterator[Table]:
     """Like `read_table`, in one or more blocks of rows, so that any length fits in memory."""
     with opened(path) as file:
-        top = list(islice(iter(lambda: file.readline(MAX_LINE_CHARS), ""), HEADER_WITHIN_LINES))
-        parser = _Parser(path, top, text, numbers, required)
+        parser = _Parser(path, top := _top(file), text, numbers, required)
         yield parser.parse(_extend("".join(top[parser.lines_read :]), file))
         while block := _extend("", file):
             yield parser.parse(block)
+
+
+def columns_among(path: Path, names: Sequence[str]) -> list[str]:
+    """Return those of these columns that the header has."""
+    with opened(path) as file:
+        return _Parser(path, _top(file), names, (), ()).text
+
+
+def refuse_total(path: Path, line: int, label: str) -> None:
+    if column_name(label).rstrip(":") in TOTALS:
+        problem = f"'{label}' looks like a spreadsheet's sum. Remove the row, or rename it."
+        raise line_error(path, line, problem)
 
 
 @contextmanager
@@ -107,6 +127,10 @@ def inert(table: pl.DataFrame) -> pl.DataFrame:
     text = pl.col(pl.String)
     safe = pl.when(text.str.head(1).is_in(FORMULA_STARTS)).then("'" + text).otherwise(text)
     return table.with_columns(safe.name.keep())
+
+
+def _top(file: TextIO) -> list[str]:
+    return list(islice(iter(lambda: file.readline(MAX_LINE_CHARS), ""), HEADER_WITHIN_LINES))
 
 
 def _extend(block: str, file: TextIO) -> str:
@@ -160,7 +184,7 @@ class _Parser:
         self.names = _names(top[index], self.separator)
         self.text = [name for name in text if name in self.names]
         self.numbers = [name for name in numbers if name in self.names]
-        self.read_numbers = NumberReader(path, self.separator)
+        self.read_numbers = NumberReader(self.separator, partial(line_error, path))
         for name in (*text, *numbers):
             if name in required and name not in self.names:
                 problem = (
@@ -174,13 +198,18 @@ class _Parser:
                 )
 
     def parse(self, block: str) -> Table:
+        width = len(self.names)  # a short row takes the memory of a whole one
+        if width > 8 and width * block.count("\n") > 8 * max(len(block), BLOCK_CHARS):
+            problem = f"most rows from here on lack most of the header's {width} cells."
+            raise line_error(self.path, self.lines_read + 1, problem)
         return self._parse_plain(block) or self._parse_any(block)
 
     def _parse_plain(self, block: str) -> Table | None:
         """Take a block as programs write it, twice as fast; or return None."""
         import polars as pl
 
-        if self.text or not self.numbers or self.separator == ";" or '"' in block:
+        mark = self.read_numbers.sure_mark()
+        if not (self.numbers and mark) or '"' in block or (mark == "," and "." in block):
             return None
         schema = {
             str(n): float if name in self.numbers else str for n, name in enumerate(self.names)
@@ -190,6 +219,7 @@ class _Parser:
                 f"{self.separator.join(schema)}\n{block}".encode(),
                 separator=self.separator,
                 schema=pl.Schema(schema),
+                decimal_comma=mark == ",",
             )
         except pl.exceptions.PolarsError:
             return None
@@ -198,7 +228,11 @@ class _Parser:
         if np.isnan(first).any() or any(np.isinf(values).any() for values in numbers.values()):
             return None
         self.lines_read += len(cells)
-        return Table(self.path, np.arange(1 - len(cells), 1) + self.lines_read, {}, numbers)
+        lines = np.arange(1 - len(cells), 1) + self.lines_read
+        return Table(self.path, lines, self._text(cells), numbers)
+
+    def _text(self, cells: pl.DataFrame) -> dict[str, pl.Series]:
+        return {n: cells[:, self.names.index(n)].str.strip_chars().fill_null("") for n in self.text}
 
     def _parse_any(self, block: str) -> Table:
         import polars as pl
@@ -211,9 +245,7 @@ class _Parser:
                 f"{self.separator!r}, and write decimals with a point."
             )
             raise line_error(self.path, lines[too_long.arg_true()[0]], problem)
-        columns = {n: cells.to_series(self.names.index(n)) for n in self.text + self.numbers}
-        text = {name: columns[name].str.strip_chars().fill_null("") for name in self.text}
-        numbers = self.read_numbers({name: columns[name] for name in self.numbers}, lines)
+        numbers = self.read_numbers({n: cells[:, self.names.index(n)] for n in self.numbers}, lines)
 
         kept = np.zeros(len(lines), bool)
         for values in numbers.values():
@@ -224,7 +256,7 @@ class _Parser:
         return Table(
             self.path,
             lines[kept],
-            {name: column.filter(kept).to_list() for name, column in text.items()},
+            {name: column.filter(kept) for name, column in self._text(cells).items()},
             {name: values[kept] for name, values in numbers.items()},
         )
 
@@ -256,57 +288,3 @@ class _Parser:
         line = self.lines_read + 1 + (sound[0].count("\n") if sound else 0)
         problem = 'a quote (") is not closed, or stands inside a cell. Remove it, or double it.'
         return line_error(self.path, line, problem)
-
-
-class NumberReader:
-    """Turns one file's cells into numbers, however they are spelled, unless that is ambiguous."""
-
-    def __init__(self, path: Path, separator: str) -> None:
-        self.path, self.separator = path, separator
-        self.proven: set[str] = set()  # marks that some cell shows to start decimals
-
-    def __call__(
-        self, columns: dict[str, pl.Series], lines: NDArray[np.int64]
-    ) -> dict[str, NDArray[np.float64]]:
-        numbers = {}
-        any_comma = False
-        for name, cells in columns.items():
-            values = cells.cast(float, strict=False).to_numpy(writable=True)
-            odd = np.flatnonzero(~np.isfinite(values) & cells.is_not_null().to_numpy())
-            spelled = cells.gather(odd).str.strip_chars().str.replace("\N{MINUS SIGN}", "-")
-            if name in FLAGS:
-                spelled = spelled.str.to_lowercase().replace(TRUTHS)
-            any_comma |= spelled.str.contains(",", literal=True).any()
-            values[odd] = spelled.str.replace(",", ".").cast(float, strict=False).to_numpy()
-            missing = spelled.str.to_lowercase().is_in(MISSING).to_numpy()
-            for row in odd[~np.isfinite(values[odd]) & ~missing][:1].tolist():
-                problem = (
-                    f"{name} is {cells[row][:40]!r}, which is not a number. "
-                    "Write it like 1234.5, or leave the cell empty."
-                )
-                raise line_error(self.path, lines[row], problem)
-            numbers[name] = values
-        if any_comma or self.separator == ";":
-            self._check_marks(columns, lines)
-        return numbers
-
-    def _check_marks(self, columns: dict[str, pl.Series], lines: NDArray[np.int64]) -> None:
-        """Refuse a point or a comma that may group thousands instead of starting decimals."""
-        doubtful: dict[str, tuple[int, str]] = {}
-        for name, cells in columns.items():
-            grouped = cells.str.strip_chars().str.contains(GROUPED)
-            for mark in ".,":
-                marked = cells.str.contains(rf"\{mark}\d")
-                if (marked & ~grouped).any():
-                    self.proven.add(mark)
-                if (marked & grouped).any():
-                    doubtful.setdefault(mark, ((marked & grouped).arg_true()[0], name))
-        usual = "," if self.separator == ";" else "."
-        for mark, (row, name) in doubtful.items():
-            if mark not in (self.proven or {usual}):
-                cell = columns[name][row].strip()
-                problem = (
-                    f"{name} is '{cell}', where '{mark}' may group thousands or start decimals. "
-                    f"Write {cell.replace(mark, '')} or {cell}0."
-                )
-                raise line_error(self.path, lines[row], problem)

@@ -53,7 +53,8 @@ def test_a_table_reads_the_same_however_it_was_saved(read, content, lines):
         ("file,x,X\na,1,2\n", "line 1: two columns are named 'x'"),
         ("file,x\na,1\n\nb,12 px\n", "line 4: x is '12 px', which is not a number"),
         ("file,x\na,inf\n", "line 2: x is 'inf'"),
-        ("file;x\na;1.234,5\n", "line 2: x is '1.234,5'"),
+        ("file;x\na;1.23,5\n", "line 2: x is '1.23,5'"),
+        ('file,x\na,"1,200.5"\nb,"1,300"\n', "line 3: x is '1,300'"),
         ("file,x,y\na,1,2\nb,10,5,20,5\n", "line 3: the row has more cells"),
         ('file,x\na,960\nb,"1,234"\n', "line 3: x is '1,234'.*Write 1234 or 1,2340"),
         ("file;x\na;960\nb;1.234\n", "line 3: x is '1.234'"),
@@ -69,6 +70,11 @@ def test_a_bad_or_ambiguous_table_gets_its_line_and_cause(read, content, message
 @pytest.mark.parametrize("content", ["file;x\na;1,234\n", "file;x\na;1.234\nb;0.5\n"])
 def test_the_rest_of_the_file_settles_a_doubtful_mark(read, content):
     assert read(content).numbers["x"][0] == 1.234
+
+
+@pytest.mark.parametrize("cell", ["1,234.5", "1.234,5", "1 234,5", "1\u202f234,5", "1'234.5"])
+def test_thousands_may_be_grouped_where_that_leaves_no_doubt(read, cell):
+    assert read(f"file;x\na;-{cell}\nb;7\n").numbers["x"].tolist() == [-1234.5, 7]
 
 
 def test_spaces_in_a_name_stand_for_underscores(read):

@@ -37,12 +37,10 @@ def read_samples(
     for table in read_blocks(path, text=labels, numbers=names, required=[t_name]):
         x, y = _points(table, pairs, screen, layout)
         placed = placed or check_place(path, x, y)
+        table.require(t_name)
         t = table.numbers[t_name] / PER_SECOND[layout.time_unit]
-        if np.isnan(t).any():
-            raise table.error(int(np.isnan(t).argmax()), f"{t_name} is empty. Remove the row.")
         ear = {"ear": table.numbers["ear"]} if "ear" in table.numbers else {}
-        text = {name: pl.Series(cells, dtype=pl.String) for name, cells in table.text.items()}
-        yield pl.DataFrame(text | {"line": table.lines, "t": t, "x": x, "y": y} | ear)
+        yield pl.DataFrame(table.cells | {"line": table.lines, "t": t, "x": x, "y": y} | ear)
 
 
 def as_fractions(
