@@ -43,13 +43,11 @@ class MeasuredLens:
             text = path.read_text("utf-8-sig")
             storage = cv2.FileStorage(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
             nodes = {_plain(key): storage.getNode(key) for key in storage.root().keys()}  # noqa: SIM118
-            matrix = np.array(nodes["cameramatrix"].mat(), float).reshape(3, 3)
+            matrix = _numbers(nodes["cameramatrix"]).reshape(3, 3)
             # Samples and tutorials spell this one in half a dozen ways.
             found = [node for key, node in nodes.items() if key.startswith("dist") and "co" in key]
-            distortion = np.array(found[0].mat(), float) if found else np.zeros(5)
-            sides = [
-                int(nodes[key].real()) for key in ("imagewidth", "imageheight") if key in nodes
-            ]
+            distortion = _numbers(found[0]) if found else np.zeros(5)
+            sides = [int(_number(nodes[k])) for k in ("imagewidth", "imageheight") if k in nodes]
         except OSError as error:
             raise UserError(f"Cannot read the camera file {path}: {error.strerror}.") from error
         except (cv2.error, SystemError, KeyError, ValueError) as error:
@@ -70,6 +68,18 @@ class MeasuredLens:
         point = np.array([[[x_px * scale, y_px * scale]]])
         x, y = cv2.undistortPoints(point, self.matrix, self.distortion).ravel().tolist()
         return x, y
+
+
+def _numbers(matrix: cv2.FileNode) -> NDArray[np.float64]:
+    """OpenCV's own `mat` writes past its buffer if the file's `cols` is missing."""
+    data = matrix.getNode("data")
+    return np.array([_number(data.at(n)) for n in range(data.size())])
+
+
+def _number(node: cv2.FileNode) -> float:
+    if not abs(number := node.real()) < 1e9:  # which is also how text reads
+        raise ValueError
+    return number
 
 
 def _plain(key: str) -> str:
