@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 from zipfile import BadZipFile
 
@@ -24,6 +25,11 @@ __all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save", "scre
 
 VERSION = 1  # raise it when the features change, too
 _EYES = ("iris_px", "lids_px", "ear", "patches", "crops")
+# NumPy parses an array's header as Python, and believes the size that it gives.
+_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, RuntimeError, TokenError, SyntaxError),
+    *(AttributeError, KeyError, TypeError, ValueError, MemoryError),
+)
 _FIT = {"weights": (4, FEATURES), "offsets": (4,), "postures": (2, 6)}
 
 
@@ -113,5 +119,5 @@ def archive(path: Path) -> Iterator[Any]:
             yield arrays
     except OSError as error:
         raise UserError(f"Cannot read the profile {path}: {error.strerror}. {advice}") from error
-    except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except _DAMAGE as error:
         raise UserError(f"{path} is not a gazeflow profile, or is damaged. {advice}") from error
