@@ -12,7 +12,7 @@ import msgspec
 from gazeflow.errors import UserError
 from gazeflow.messages import Screen
 from gazeflow.storage import FORMULA_STARTS, replacing
-from gazeflow.tables import line_error, opened
+from gazeflow.tables import line_error, opened, read_table
 
 VERSION = 1
 MANIFEST = "recording.json"
@@ -53,8 +53,11 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
             raise UserError(f"{folder} has version {version}, from a newer gazeflow. Upgrade.")
-        return msgspec.json.decode(text, type=Manifest)
-    except msgspec.DecodeError as error:
+        manifest = msgspec.json.decode(text, type=Manifest)
+        if manifest.screen and min(msgspec.structs.astuple(manifest.screen)) <= 0:
+            raise msgspec.ValidationError("the screen's sizes must be above zero")
+        return manifest
+    except (msgspec.DecodeError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}.") from error
 
 
@@ -86,14 +89,17 @@ def read_rows(path: Path) -> Iterator[Message]:
     """A power cut may have torn the last line."""
     csv.field_size_limit(2**31 - 1)
     with opened(path) as file:
-        rows = csv.reader(line for line in file if line.endswith("\n"))
+        rows = csv.reader(last := line for line in file)
         names, _header = column_names(path), next(rows, None)
-        for row in filter(None, rows):
+        for row in (row for row in rows if "".join(row).strip()):
             try:
                 *values, extra = map(from_cell, row)
                 message = dict(zip(names, values, strict=True)) | (extra or {})
                 message["t"] += 0.0
-            except (ValueError, TypeError, KeyError):
+                int(message["t"])  # refuses NaN and infinity
+            except (ValueError, TypeError, KeyError, OverflowError):
+                if not last.endswith("\n"):
+                    return
                 problem = "the row is damaged. Mend it, or remove it."
                 raise line_error(path, rows.line_num, problem) from None
             yield message
@@ -101,6 +107,11 @@ def read_rows(path: Path) -> Iterator[Message]:
 
 def read_markers(folder: Path) -> list[tuple[float, str]]:
     """Return each marker's time, and its other fields as text."""
+    path = table_path(folder, "marker")
+    if "marker" not in topics(folder) and path.is_file() and path.stat().st_size > len("t,text"):
+        table = read_table(path, text=["text"], numbers=["t"], required=["t", "text"])
+        table.require("t")  # a spreadsheet has saved it
+        return list(zip(table.numbers["t"].tolist(), table.text["text"], strict=True))
     return [
         (
             m["t"],

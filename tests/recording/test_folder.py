@@ -54,3 +54,17 @@ def test_a_newer_or_damaged_manifest_is_refused(tmp_path, text, message):
     (tmp_path / "recording.json").write_text(text)
     with pytest.raises(UserError, match=message):
         folder.read_manifest(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "t,text,extra\n1.5,a,\n  \n2.5,b c,",
+        "t,text,extra\n1.5,a,\n2.5,b c,\n3.5,tor",
+        "T;Text;Extra\r\n1,5;a;\r\n2,5;b c;\r\n",
+        "Notes\ntext,t\na,1.5\nb c,2.5",
+    ],
+)
+def test_markers_that_were_edited_or_torn_are_still_read(tmp_path, text):
+    (tmp_path / "marker.csv").write_bytes(text.encode())
+    assert folder.read_markers(tmp_path) == [(1.5, "a"), (2.5, "b c")]
