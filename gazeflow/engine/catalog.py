@@ -44,7 +44,7 @@ class Argument:
         def path(kind: type, text: Any) -> Any:
             if not isinstance(text, str) or kind not in (Path, Location):
                 raise TypeError(f"Expected {'text' if kind in (Path, Location) else kind.__name__}")
-            full = folder.absolute() / Path(text).expanduser()
+            full = folder.absolute() / os.path.expanduser(text)  # noqa: PTH111, never raises
             if kind is Path:
                 return full
             is_file = not text.isdecimal() and os.path.isfile(full)  # noqa: PTH113, never raises
@@ -70,6 +70,7 @@ class NodeType:
         return (inspect.getdoc(self.cls) or "").partition("\n")[0]
 
 
+@cache
 def installed() -> dict[str, str]:
     """Return where each installed type is, as `module:Class`."""
     return {point.name: point.value for point in entry_points(group=GROUP)}

@@ -14,7 +14,7 @@ from gazeflow.errors import UserError, suggest
 
 MAX_BYTES = 100_000
 MAX_DEPTH = 20
-MAX_VALUES = 20_000  # with aliases written out
+MAX_VALUES = 20_000  # with aliases written out; a long text counts once for each 100 characters
 _BUNDLED = Path(str(files("gazeflow.graphs")))
 _NAME = re.compile(r"\w[\w-]{0,63}")
 
@@ -83,6 +83,8 @@ def read(name: str, folder: Path = Path(), including: tuple[Path, ...] = ()) -> 
     draft = Draft(file)
     if "include" in top:
         base = reader.word(*top.pop("include"))
+        if len(including) >= MAX_DEPTH:
+            raise base.error(f"Graphs include each other over {MAX_DEPTH} deep.")
         if file.resolve() in including:
             raise base.error("This graph includes itself.")
         if base.data not in bundled() and not os.path.isfile(file.parent / base.data):  # noqa: PTH113
@@ -145,6 +147,8 @@ class _Reader:
                         raise self._too_large()
                     for item in node.value:
                         below += item if isinstance(item, tuple) else [item]
+                elif node and (count := count + len(node.value) // 100) > MAX_VALUES:
+                    raise self._too_large()
             level = below
         if level:
             raise self._too_large()
