@@ -10,6 +10,7 @@ from msgspec import inspect
 
 from gazeflow.cli._options import F, Positive, Size
 from gazeflow.errors import UserError
+from gazeflow.events.settings import METHODS
 
 if TYPE_CHECKING:
     from gazeflow.messages import Screen
@@ -28,6 +29,11 @@ def screen(*, required: bool) -> Callable[[F], F]:
         return command
 
     return decorate
+
+
+def method(*names: str, **how: Any) -> Callable[[F], F]:
+    kind = click.Choice(list(METHODS), case_sensitive=False)
+    return click.option("--method", *names, type=kind, show_default=True, **how)
 
 
 def geometry(options: dict[str, Any]) -> "Screen | None":

@@ -13,6 +13,7 @@ from gazeflow.events.settings import BlinkSettings, IvtSettings, Layout
 @click.argument("source", metavar="GAZE_CSV", type=_options.PATH)
 @click.option("-o", "--output", type=_options.PATH, required=True, help="The CSV to write.")
 @_samples.screen(required=True)
+@_samples.method(default="ivt", help="Velocity thresholds, or a network on velocity.")
 @click.option("--filled", type=_options.PATH, help="Also write the samples, with gaps filled in.")
 @click.option(
     "--fill-s",
@@ -28,6 +29,7 @@ def command(
     screen: tuple[float, float],
     screen_mm: tuple[float, float],
     distance_mm: float,
+    method: str,
     filled: Path | None,
     fill_s: float,
     **options: Any,
@@ -54,7 +56,7 @@ def command(
     settings = _samples.build(IvtSettings, options), _samples.build(BlinkSettings, options)
     blocks = in_time_order(source, read_samples(source, geometry, _samples.build(Layout, options)))
     kept = list(blocks) if filled else []
-    events = find_events(kept or ahead(blocks), geometry, *settings)
+    events = find_events(kept or ahead(blocks), geometry, *settings, method)
     write_table(output, events)
     if filled:
         write_table(filled, fill_gaps(pl.concat(kept), events, fill_s))

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from gazeflow.events.filters import beyond
-from gazeflow.events.motion import FAST, FIRST, GAP, STILL, MotionFilter
+from gazeflow.events.motion import ASIDE, FAST, FIRST, GAP, STILL, MotionFilter
 from gazeflow.events.records import (
     EVENT,
     FIXATION_END,
@@ -66,7 +66,7 @@ class IvtDetector:
 
     def push(self, samples: Records) -> Records:
         """Take SAMPLE records. NaN is no point; a time that does not advance is ignored."""
-        steps = self._motion.push(samples)
+        steps = self._paced(samples)
         events = np.empty(3 * len(steps) + 3, EVENT)
         return events[: _classify(self._state, self._settings, steps, events)].copy()
 
@@ -75,6 +75,9 @@ class IvtDetector:
         events = self.push(np.array([(math.inf, 0, 0, 0, 0, True)], SAMPLE))
         self.reset()
         return events
+
+    def _paced(self, samples: Records) -> Records:
+        return self._motion.push(samples)
 
 
 @lean_kernel
@@ -94,8 +97,11 @@ def _classify(state: Record, settings: Record, steps: Records, events: Records) 
             state.settled_t = step.t + state.blind * settings.settle_s
             continue
         pace = FAST if _has_leapt(state, settings, step) else step.pace
-        if state.moving and (pace == STILL or _turns_back(state.move, settings, step)):
+        if state.moving and (pace in (STILL, ASIDE) or _turns_back(state.move, settings, step)):
             _stop(state, settings, events)
+        if pace == ASIDE:
+            state.candidate, state.joined, state.blind = state.here, False, False
+            continue
         if pace == STILL:
             _rest(state, settings, events)
             continue

@@ -20,7 +20,8 @@ from gazeflow.jit import helper, lean_kernel
 STEP = layout(
     "t x y x_deg y_deg velocity_x velocity_y noise_x_deg noise_y_deg period_s", "pace lost"
 )
-FIRST, STILL, SLOW, FAST, GAP = range(5)  # paces; FIRST and GAP open and close a run of samples
+# Paces. FIRST and GAP open and close a run of samples; ASIDE is part of no fixation or saccade.
+FIRST, STILL, SLOW, FAST, GAP, ASIDE = range(6)
 
 RING = 1024
 MAX_REACH = RING // 4  # samples on either side of a step
@@ -71,6 +72,7 @@ def _push(state: Record, settings: Record, ring: Records, samples: Records, step
         gap = stalled or sample.shut or (state.lost > 0 and unseen_s > settings.max_gap_s)
         if gap and state.count:
             made = _grade_up_to(state, settings, ring, 0, steps, made)
+            steps[made] = ring[(state.count - 1) % RING]
             steps[made].pace = GAP
             made += 1
             state.count = state.graded = state.median_x.count = state.median_y.count = 0

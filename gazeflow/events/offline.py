@@ -9,18 +9,44 @@ from gazeflow.events.angles import to_degrees
 from gazeflow.events.blinks import BlinkDetector
 from gazeflow.events.ivt import IvtDetector
 from gazeflow.events.motion import FIRST, GAP, MotionFilter
-from gazeflow.events.records import FIXATION_START, SACCADE, SAMPLE, Records
+from gazeflow.events.records import (
+    BLINK,
+    EVENT,
+    FIXATION_END,
+    FIXATION_START,
+    SACCADE,
+    SAMPLE,
+    Records,
+    joined,
+)
 from gazeflow.events.settings import BlinkSettings, IvtSettings
 from gazeflow.messages import Screen
 
 CHUNK_SAMPLES = 8192  # keeps the detector's buffers in the processor's cache
+_KINDS = {FIXATION_END: "fixation", SACCADE: "saccade", BLINK: "blink"}
+_BLINK = np.array((*[np.nan] * (len(EVENT.names or ()) - 1), BLINK), EVENT)
 
 
 def find_events(
-    blocks: Iterable[pl.DataFrame], screen: Screen, ivt: IvtSettings, blink: BlinkSettings
+    blocks: Iterable[pl.DataFrame],
+    screen: Screen,
+    ivt: IvtSettings,
+    blink: BlinkSettings,
+    method: str = "ivt",
 ) -> pl.DataFrame:
     """Return the events of one stream of `t`, `x`, `y` and perhaps `ear`, in order of start."""
-    detector, lids = IvtDetector(ivt), BlinkDetector(blink)
+    return event_table(find_records(blocks, screen, ivt, blink, method))
+
+
+def find_records(
+    blocks: Iterable[pl.DataFrame],
+    screen: Screen,
+    ivt: IvtSettings,
+    blink: BlinkSettings,
+    method: str,
+) -> Records:
+    """The same as EVENT records, as a table costs more than a short trial's detection."""
+    detector, lids = _detector(method, ivt), BlinkDetector(blink)
     events, blinks = [], []
     for chunk in (chunk for block in blocks for chunk in block.iter_slices(CHUNK_SAMPLES)):
         samples = _records(chunk, screen)
@@ -28,22 +54,22 @@ def find_events(
             samples["shut"], found = lids.push(samples["t"].copy(), np.array(chunk["ear"]))
             blinks.append(found)
         events.append(detector.push(samples))
-    kind = pl.when(pl.col("kind") == SACCADE).then(pl.lit("saccade")).otherwise(pl.lit("fixation"))
-    moves = _frame([*events, detector.finish()]).filter(pl.col("kind") != FIXATION_START)
-    tables = [moves.with_columns(kind=kind)]
+    events.append(detector.finish())
     if blinks:
-        ended = _frame([*blinks, lids.finish()]).drop_nulls("end")
-        tables.append(ended.with_columns(kind=pl.lit("blink")))
-    return (
-        pl.concat(tables, how="diagonal")
-        .select(
-            "kind",
-            "start",
-            "end",
-            (pl.col("end") - pl.col("start")).alias("duration_s"),
-            pl.exclude("kind", "start", "end"),
-        )
-        .sort("start", maintain_order=True)
+        spans = joined([*blinks, lids.finish()])
+        events.append(ended := np.full(len(spans), _BLINK))
+        ended["start"], ended["end"] = spans["start"], spans["end"]
+    found = joined(events)
+    found = found[(found["kind"] != FIXATION_START) & ~np.isnan(found["end"])]
+    return np.asarray(found[np.argsort(found["start"], kind="stable")])
+
+
+def event_table(events: Records) -> pl.DataFrame:
+    columns = {name: events[name].copy() for name in EVENT.names or ()}
+    kind = pl.col("kind").replace_strict(_KINDS, return_dtype=pl.String)
+    duration_s = (pl.col("end") - pl.col("start")).alias("duration_s")
+    return pl.DataFrame(columns, nan_to_null=True).select(
+        kind, "start", "end", duration_s, pl.exclude("kind", "start", "end")
     )
 
 
@@ -69,15 +95,17 @@ def fill_gaps(samples: pl.DataFrame, events: pl.DataFrame, longest_s: float) -> 
     )
 
 
+def _detector(method: str, settings: IvtSettings) -> IvtDetector:
+    if method == "ivt":
+        return IvtDetector(settings)
+    from gazeflow.events.cnn import CnnDetector  # loads LiteRT
+
+    return CnnDetector(settings)
+
+
 def _records(samples: pl.DataFrame, screen: Screen) -> Records:
     records = np.zeros(len(samples), SAMPLE)
     t, x, y = (samples[name].to_numpy() for name in "txy")
     records["t"], records["x"], records["y"] = t, x, y
     records["x_deg"], records["y_deg"] = to_degrees(screen, x, y)
     return records
-
-
-def _frame(parts: list[Records]) -> pl.DataFrame:
-    records = np.concatenate(parts)
-    names = records.dtype.names or ()
-    return pl.DataFrame({name: records[name].copy() for name in names}, nan_to_null=True)

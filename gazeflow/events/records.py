@@ -1,5 +1,6 @@
 """NumPy records, for samples, events and the kernels' state: Numba works on them in place."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +21,11 @@ def blank(dtype: np.dtype[np.void]) -> Record:
     return np.zeros(1, dtype)[0]
 
 
+def joined(parts: Sequence[Records]) -> Records:
+    """Join them as bytes. NumPy would copy them field by field."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
+
+
 def as_record(**values: float) -> Record:
     return np.array([tuple(values.values())], layout(" ".join(values)))[0]
 
@@ -32,4 +38,4 @@ EVENT = layout(
     "from_x from_y to_x to_y amplitude_deg peak_velocity_deg_s",
     "kind",
 )
-FIXATION_START, FIXATION_END, SACCADE = range(3)
+FIXATION_START, FIXATION_END, SACCADE, BLINK = range(4)

@@ -10,6 +10,8 @@ _Time = Annotated[float, Meta(ge=0, le=2)] | None
 _Speed = Annotated[float, Meta(gt=0, le=1000)] | None
 _Amount = Annotated[float, Meta(ge=0, le=1000)] | None
 
+METHODS = {"ivt": "velocity threshold (I-VT)", "cnn": "a network on velocity"}
+
 _ADAPTIVE: dict[str, float] = {
     "max_gap_s": 0.075,
     "median_s": 0.006,

@@ -49,6 +49,14 @@ def test_any_layout_gives_the_same_events(events, table, options, monkeypatch):
     np.testing.assert_allclose(found.drop("kind"), expected.drop("kind"), atol=1e-5)
 
 
+def test_the_network_gives_the_same_table(events):
+    samples = with_blink(scanpath(dwell_s=0.8, noise_deg=0.02), 1.1)
+    ours, theirs = events(samples, "--method", "cnn"), events(samples)
+    assert not ours.equals(theirs)
+    assert (ours.schema, ours["kind"].to_list()) == (theirs.schema, theirs["kind"].to_list())
+    np.testing.assert_allclose(ours["start", "end"], theirs["start", "end"], atol=0.05)
+
+
 def test_a_blink_is_reported_and_filled_in_on_request(events):
     samples = with_blink(lose(scanpath([(0, 0)], 30, dwell_s=3), 2, 2.8), 1)
     assert events(samples, "--filled", "filled")["kind"].to_list()[:2] == ["fixation", "blink"]
@@ -60,8 +68,9 @@ def test_a_blink_is_reported_and_filled_in_on_request(events):
 
 
 @pytest.mark.parametrize("table", ["t,x,y\n", "t,x,y,ear\n0,,,\n0.03,,,\n", "t,x,y\n0,0.5,0.5\n"])
-def test_no_gaze_gives_no_events(events, table):
-    assert events(table, "--filled", "filled").is_empty()
+@pytest.mark.parametrize("method", ["ivt", "cnn"])
+def test_no_gaze_gives_no_events(events, table, method):
+    assert events(table, "--filled", "filled", "--method", method).is_empty()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from scanpaths import SCREEN, TOUR_DEG, events_of, lose, scanpath
 
 from gazeflow.events.angles import to_fractions
-from gazeflow.events.settings import PRESETS
+from gazeflow.events.settings import METHODS, PRESETS
 
 TOUR_KINDS = ["fixation", "saccade"] * 4 + ["fixation"]
 
@@ -13,8 +13,9 @@ TOUR_KINDS = ["fixation", "saccade"] * 4 + ["fixation"]
     ("rate_hz", "noise_deg"),
     [(15, 0.1), (30, 0), (30, 0.3), (60, 0.2), (250, 0.1), (1000, 0), (1000, 0.1), (2000, 0.02)],
 )
-def test_the_defaults_suit_any_rate_and_noise(rate_hz, noise_deg):
-    events = events_of(scanpath(rate_hz=rate_hz, noise_deg=noise_deg))
+@pytest.mark.parametrize("method", METHODS)
+def test_the_defaults_suit_any_rate_and_noise(rate_hz, noise_deg, method):
+    events = events_of(scanpath(rate_hz=rate_hz, noise_deg=noise_deg), method)
     assert events["kind"].to_list() == TOUR_KINDS
     fixations, saccades = events.filter(kind="fixation"), events.filter(kind="saccade")
     np.testing.assert_allclose(fixations["x_deg", "y_deg"], TOUR_DEG, atol=0.1 + noise_deg)
@@ -49,16 +50,18 @@ def test_a_stray_sample_does_not_split_a_fixation(rate_hz):
 
 
 @pytest.mark.parametrize(("gap_s", "count"), [(0.05, 1), (0.2, 2)])
-def test_only_a_short_gap_is_bridged(gap_s, count):
+@pytest.mark.parametrize("method", METHODS)
+def test_only_a_short_gap_is_bridged(gap_s, count, method):
     samples = lose(scanpath([(0, 0)], dwell_s=1), 0.4, 0.4 + gap_s)
-    assert events_of(samples)["kind"].to_list() == ["fixation"] * count
-    assert events_of(samples.drop_nans())["kind"].to_list() == ["fixation"] * count
+    assert events_of(samples, method)["kind"].to_list() == ["fixation"] * count
+    assert events_of(samples.drop_nans(), method)["kind"].to_list() == ["fixation"] * count
 
 
-def test_the_lids_drag_around_a_gap_is_no_saccade():
+@pytest.mark.parametrize("method", METHODS)
+def test_the_lids_drag_around_a_gap_is_no_saccade(method):
     t = np.arange(0, 1.2, 0.002)
     x, y = to_fractions(SCREEN, 0 * t, np.interp(t, [0.4, 0.45, 0.6, 0.68], [0, 6, 6, 0]))
-    events = events_of(lose(pl.DataFrame({"t": t, "x": x, "y": y}), 0.45, 0.6))
+    events = events_of(lose(pl.DataFrame({"t": t, "x": x, "y": y}), 0.45, 0.6), method)
     assert events["kind"].to_list() == ["fixation"] * 2
     assert events["dispersion_deg"].max() < 0.3
 

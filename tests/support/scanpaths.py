@@ -33,5 +33,5 @@ def with_blink(samples, start_s):
     return samples.with_columns(ear=ear)
 
 
-def events_of(samples, **settings):
-    return find_events([samples], SCREEN, IvtSettings(**settings), BlinkSettings())
+def events_of(samples, method="ivt", **settings):
+    return find_events([samples], SCREEN, IvtSettings(**settings), BlinkSettings(), method)
