@@ -1,8 +1,9 @@
-"""The report's figures, each as a data URI."""
+"""The report's figures, each as a data URI. Margins are fixed, as a layout draws all twice."""
 
 import base64
 import io
 from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import cv2
@@ -11,7 +12,7 @@ import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FormatStrFormatter, LogLocator, NullLocator
 
 from gazeflow.analysis.study import Excerpt
 from gazeflow.analysis.summary import Area
@@ -20,6 +21,7 @@ from gazeflow.messages import Pixels, Screen
 STYLE: dict[Any, Any] = {
     "axes.spines.right": False,
     "axes.spines.top": False,
+    "axes.titley": 1.0,  # or the ticks are laid out to place a title that is not there
     "font.size": 9,
     "legend.frameon": False,
     "svg.fonttype": "none",  # the browser has fonts for any name
@@ -39,28 +41,33 @@ class Backdrop(NamedTuple):
     areas: Sequence[Area]
 
 
-def trial(excerpt: Excerpt, backdrop: Backdrop) -> str:
-    figure = Figure((11, 2.9), layout="constrained")
-    scanpath, trace = figure.subplots(1, 2, width_ratios=[2, 3])
+def trial(excerpt: Excerpt, methods: Sequence[str], backdrop: Backdrop) -> str:
+    figure = Figure((11, 2.9))
+    scanpath, trace = figure.add_axes((0, 0, 0.39, 1)), figure.add_axes((0.45, 0.15, 0.535, 0.82))
     _draw_screen(scanpath, excerpt.trial.screen, backdrop)
-    samples, fixations = excerpt.trial.samples, excerpt.events.filter(kind="fixation")
+    samples = excerpt.trial.samples
+    fixations = excerpt.events.filter(kind="fixation", method=methods[0])
     scanpath.plot(samples["x"], samples["y"], color="0.55", linewidth=0.5)
     x, y, duration_s = fixations["x"], fixations["y"], fixations["duration_s"].clip(0, 5)
     scanpath.plot(x, y, color=COLOURS["saccade"], linewidth=0.8)
     scanpath.scatter(x, y, 500 * duration_s, COLOURS["fixation"], alpha=0.6, ec="w", zorder=3)
     for number, place in enumerate(list(zip(x, y, strict=True))[:MAX_NAMED], 1):
         scanpath.annotate(str(number), place, ha="center", va="center", size=6, color="w")
-    for kind, colour in COLOURS.items():
-        _shade(trace, excerpt.events.filter(kind=kind).select("start", "duration_s").rows(), colour)
+    for (row, method), (kind, colour) in product(enumerate(methods[::-1]), COLOURS.items()):
+        spans = excerpt.events.filter(kind=kind, method=method)["start", "duration_s"].rows()
+        _shade(trace, spans, colour, band=(row / len(methods), 1 / len(methods)))
     trace.plot(excerpt.speeds["t"], excerpt.speeds["speed_deg_s"], color="0.1", linewidth=0.7)
     trace.set(xlabel="Time (s)", ylabel="Velocity (°/s)", xlim=(0, samples["t"].last() or 1))
+    trace.locator_params(nbins=5)
+    trace.yaxis.set_label_coords(-0.07, 0.5)  # or the ticks are laid out once more to place it
+    trace.xaxis.set_label_coords(0.5, -0.11)
     trace.set_ylim(0, min(trace.get_ylim()[1], 1000))  # no eye is faster
     return _uri(figure)
 
 
 def heat_map(fixations: pl.DataFrame, screen: Screen, backdrop: Backdrop) -> str:
-    figure = Figure((5.4, 3.4), layout="constrained")
-    axes, span = figure.subplots(), (-MARGIN, 1 + MARGIN)
+    figure = Figure((5.4, 3.4))
+    axes, span = figure.add_axes((0, 0, 1, 1)), (-MARGIN, 1 + MARGIN)
     _draw_screen(axes, screen, backdrop)
     y, x, duration_s = fixations["y", "x", "duration_s"].to_numpy().T
     heat, *_ = np.histogram2d(y, x, HEAT_BINS, [span, span], weights=duration_s)
@@ -74,15 +81,15 @@ def heat_map(fixations: pl.DataFrame, screen: Screen, backdrop: Backdrop) -> str
 
 
 def main_sequence(saccades: pl.DataFrame) -> str:
-    figure = Figure((5.4, 3.8), layout="constrained")
-    axes = figure.subplots()
+    figure = Figure((5.4, 3.8))
+    axes = figure.add_axes((0.12, 0.12, 0.86, 0.85))
     points = saccades["amplitude_deg", "peak_velocity_deg_s"].to_numpy().clip(0.1)
     axes.loglog(*points.T, ".", color=COLOURS["saccade"], alpha=0.4, markeredgewidth=0)
     axes.set(xlabel="Amplitude (°)", ylabel="Peak velocity (°/s)")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(FormatStrFormatter("%g"))
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(NullLocator())
     return _uri(figure)
 
 
@@ -119,9 +126,11 @@ def pupil(samples: pl.DataFrame) -> str:
     return _uri(figure)
 
 
-def _shade(axes: Axes, spans: list[Any], colour: str, label: str = "") -> None:
+def _shade(
+    axes: Axes, spans: list[Any], colour: str, label: str = "", band: tuple[float, float] = (0, 1)
+) -> None:
     height = axes.get_xaxis_transform()
-    axes.broken_barh(spans, (0, 1), transform=height, color=colour, alpha=0.22, lw=0, label=label)
+    axes.broken_barh(spans, band, transform=height, color=colour, alpha=0.22, lw=0, label=label)
 
 
 def _draw_screen(axes: Axes, screen: Screen, backdrop: Backdrop) -> None:
@@ -143,6 +152,6 @@ def _uri(figure: Figure, *, svg: bool = False) -> str:
     if svg:
         figure.savefig(file, format="svg", metadata={"Date": None})
     else:
-        figure.savefig(file, format="webp", dpi=150, pil_kwargs={"quality": 85, "method": 2})
+        figure.savefig(file, format="webp", dpi=150, pil_kwargs={"quality": 85, "method": 0})
     kind = "svg+xml" if svg else "webp"
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

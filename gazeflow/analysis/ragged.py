@@ -2,7 +2,10 @@
 
 import csv
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,9 +13,17 @@ import numpy as np
 import polars as pl
 
 from gazeflow.events.samples import Values
-from gazeflow.tables import SEPARATORS, NumberReader, line_error, opened
+from gazeflow.numerals import NumberReader
+from gazeflow.tables import (
+    HEADER_WITHIN_LINES,
+    SEPARATORS,
+    column_name,
+    line_error,
+    opened,
+    refuse_total,
+)
 
-_NUMBER = re.compile(r"\W*\d[\d.,]*")
+_NUMBER = re.compile(r"\W*\d[\d.,]*\s*")
 
 
 class Row(NamedTuple):
@@ -24,24 +35,41 @@ class Row(NamedTuple):
 
 
 def read_ragged(path: Path) -> Iterator[Row]:
-    reader = None
     with opened(path) as file:
-        for line, text in enumerate(file, 1):
-            # Decimal commas are as many as the separators.
-            mark = max(SEPARATORS, key=lambda m: text.count(m) / (2 if m == "," else 1))
-            try:
-                row = csv.reader([text], delimiter=reader.separator if reader else mark)
-                cells = [cell.strip() for cell in next(row)]
-            except csv.Error as error:
-                raise line_error(path, line, f"{error}. Check the separators.") from error
-            while cells and not cells[-1]:  # spreadsheets pad every row to the longest
-                cells.pop()
-            if not cells or not (reader or any(map(_NUMBER.fullmatch, cells[2:]))):
-                continue  # empty, or a title or header
-            if len(cells) % 2:
-                problem = "an x has no y. A row is a subject, a condition, then pairs of x and y."
-                raise line_error(path, line, problem)
-            reader = reader or NumberReader(path, mark)
-            points = {"a point": pl.Series(cells[2:], dtype=pl.String)}
-            [values] = reader(points, np.full(len(cells), line)).values()
-            yield Row(line, cells[0], cells[1], values[::2], values[1::2])
+        separator = _separator(top := list(islice(file, HEADER_WITHIN_LINES)))
+        rows = csv.reader(chain(top, file), delimiter=separator)
+        read_numbers = NumberReader(separator, partial(line_error, path))
+        try:
+            filled = filter(None, map(_trimmed, rows))
+            for cells in dropwhile(_is_heading, filled):
+                yield _row(path, rows.line_num, cells, read_numbers)
+        except csv.Error as error:
+            raise line_error(path, rows.line_num, f"{error}. Check the quotes.") from error
+
+
+def _separator(lines: Iterable[str]) -> str:
+    text = "".join(line[:1000] for line in lines)
+    # Decimal commas are as many as the separators, and a title may have a few more.
+    return max(SEPARATORS, key=lambda mark: text.count(mark) / (3 if mark == "," else 1))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1].strip():  # spreadsheets pad every row to the longest
+        cells.pop()
+    return cells
+
+
+def _is_heading(cells: list[str]) -> bool:
+    return column_name(cells[0]) == "subject" or not any(map(_NUMBER.fullmatch, cells[2:]))
+
+
+def _row(path: Path, line: int, cells: list[str], read_numbers: NumberReader) -> Row:
+    refuse_total(path, line, cells[0])
+    if len(cells) % 2 or not cells[0].strip():
+        problem = "an x has no y" if len(cells) % 2 else "the subject is empty"
+        advice = "A row is a subject, a condition, then pairs of x and y."
+        raise line_error(path, line, f"{problem}. {advice}")
+    subject, condition = (unicodedata.normalize("NFC", cell.strip()) for cell in cells[:2])
+    points = {"a point": pl.Series(cells[2:], dtype=pl.String)}
+    [values] = read_numbers(points, np.full(len(cells), line)).values()
+    return Row(line, subject, condition, values[::2], values[1::2])

@@ -10,12 +10,16 @@ import polars as pl
 
 from gazeflow.analysis import plots
 from gazeflow.analysis.study import SHOWN_S, Study
+from gazeflow.events.settings import METHODS
 
 MAX_HEAT_MAPS = 12
 
 
 def render(
-    study: Study, tables: dict[str, pl.DataFrame], backdrop: plots.Backdrop, method: dict[str, Any]
+    study: Study,
+    tables: dict[str, pl.DataFrame],
+    backdrop: plots.Backdrop,
+    settings: dict[str, Any],
 ) -> str:
     """`tables` has `summary` if the study has gaze, and `dwell` if it has areas too."""
     pages = jinja2.Environment(
@@ -32,7 +36,8 @@ def render(
             plots=plots,
             backdrop=backdrop,
             heats=_heats(study) if tables else [],
-            method=method,
+            method_names=METHODS,
+            settings=settings,
             shown_s=SHOWN_S,
             version=version("gazeflow"),
         )

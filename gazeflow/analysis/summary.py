@@ -1,15 +1,17 @@
 """A study's figures: by subject and condition, by subject, by condition, and overall."""
 
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from gazeflow.analysis.study import Study
 from gazeflow.errors import UserError
 from gazeflow.messages import Screen
-from gazeflow.tables import read_table
+from gazeflow.tables import read_table, refuse_total
 
 LEVELS = {
     "subject_condition": ["subject", "condition"],
@@ -42,6 +44,9 @@ def read_areas(path: Path, screens: list[Screen]) -> list[Area]:
         if not (name and right - left > 1 and bottom - top > 1):
             problem = "an area needs a name, and edges in pixels with left < right, top < bottom."
             raise table.error(row, problem)
+        if row and np.isclose(right, table.numbers["right"][:row].sum()):
+            refuse_total(path, table.lines[row], name)
+        name = unicodedata.normalize("NFC", name)
         areas.append(
             Area(name, left / width_px, top / height_px, right / width_px, bottom / height_px)
         )
@@ -92,9 +97,9 @@ def _by_level(study: Study, **figures: pl.Expr) -> pl.DataFrame:
     rows = pl.concat([study.trials, study.events], how="diagonal")  # a trial may have no events
     tables = [
         rows.with_columns(level=pl.lit(level))
-        .group_by("level", *keys, maintain_order=True)
+        .group_by("level", *keys, "method", maintain_order=True)
         .agg(trials=pl.col("samples").count(), **figures)
-        .sort("level", *keys)
+        .sort("level", *keys, maintain_order=True)
         for level, keys in LEVELS.items()
     ]
     return pl.concat(tables, how="diagonal")

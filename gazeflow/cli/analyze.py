@@ -13,6 +13,9 @@ from gazeflow.events.settings import BlinkSettings, IvtSettings
 @click.argument("sources", metavar="INPUT...", nargs=-1, required=True, type=_options.PATH)
 @click.option("-o", "--output", type=_options.PATH, required=True, help="The folder to write in.")
 @_samples.screen(required=False)
+@_samples.method(
+    "methods", multiple=True, default=["ivt"], help="Give both to set them side by side."
+)
 @click.option("--areas", type=_options.PATH, help="A CSV of name,left,top,right,bottom in pixels.")
 @click.option("--stimulus", type=_options.PATH, help="An image that filled the screen.")
 @click.option(
@@ -22,6 +25,7 @@ from gazeflow.events.settings import BlinkSettings, IvtSettings
 def command(
     sources: tuple[Path, ...],
     output: Path,
+    methods: tuple[str, ...],
     areas: Path | None,
     stimulus: Path | None,
     show: int,
@@ -43,15 +47,15 @@ def command(
     ivt, blink = _samples.build(IvtSettings, options), _samples.build(BlinkSettings, options)
     layout = _samples.build(StudyLayout, options)
     inputs = trials.read_study(sources, _samples.geometry(options), layout)
-    found = study.examine(inputs, ivt, blink, show)
+    found = study.examine(inputs, list(dict.fromkeys(methods)), ivt, blink, show)
     boxes = summary.read_areas(areas, found.screens) if areas else []
     tables = {"summary": summary.summarise(found), "events": found.events} if found.screens else {}
     if boxes:
         tables["dwell"] = summary.dwell(found, boxes)
-    method = {"preset": ivt.preset} | ivt.resolved() | asdict(blink)
-    page = report.render(found, tables, plots.Backdrop(image, boxes), method)
+    settings = {"preset": ivt.preset} | ivt.resolved() | asdict(blink)
+    page = report.render(found, tables, plots.Backdrop(image, boxes), settings)
     for name, table in tables.items():
-        write_table(output / f"{name}.csv", table)
+        write_table(output / f"{name}.csv", table if found.compares else table.drop("method"))
     with replacing(output / "report.html") as file:
         file.write(page.encode(errors="backslashreplace"))
     written = ", ".join([*(f"{name}.csv" for name in tables), "report.html"])

@@ -5,9 +5,11 @@ import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
-from scanpaths import GEOMETRY, scanpath
+from scanpaths import GEOMETRY, SCREEN, scanpath
 
+from gazeflow.analysis.summary import read_areas
 from gazeflow.cli import main
+from gazeflow.errors import UserError
 
 # Saccades of 10 degrees along each axis, whose scales differ; then of 4 and 6.
 TRIALS = [
@@ -47,8 +49,9 @@ def analyze(tmp_path, monkeypatch):
             "Study 2\n\n" + RAGGED.replace(",", ";").replace(".", ",").replace("\n", ";;\n"),
             AS_RAGGED,
         ),
+        ("sep=,\nRate: 500 Hz\n" + TABLE.write_csv(), []),
     ],
-    ids=["table", "interleaved", "ragged", "ragged from a spreadsheet"],
+    ids=["table", "interleaved", "ragged", "ragged from a spreadsheet", "under a title"],
 )
 def test_the_summary_has_the_known_answers(analyze, table, options):
     rows = {row[1:3]: row[3:] for row in analyze(table, *options).rows()}
@@ -100,6 +103,30 @@ def test_the_report_holds_its_figures_and_names_stay_text(analyze, tmp_path):
     assert re.findall(r'(?:src|href)="(\w+)', page) == ["data"] * (2 + 3 + 2)
 
 
+def test_two_methods_stand_side_by_side(analyze, tmp_path):
+    summary = analyze(TABLE, "--method", "cnn", "--method", "ivt", "--show", "1")
+    overall = summary.filter(level="overall")["method", "trials", "fixations", "saccades"]
+    assert overall.rows() == [("cnn", 3, 8, 5), ("ivt", 3, 8, 5)]
+    by_method = pl.read_csv("out/events.csv").partition_by("method", include_key=False)
+    assert not by_method[0].equals(by_method[1])
+    page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
+    assert all(f"5 saccades, by {method}" in page for method in ("cnn", "ivt"))
+
+
+def test_a_name_is_one_subject_however_its_accents_are_encoded(analyze):
+    summary = analyze('Zo\u00eb,"a\nb",1,2\nZoe\u0308,"a\nb",3,4\n', *AS_RAGGED)
+    assert summary["subject", "condition", "trials"].row(0) == ("Zo\u00eb", "a\nb", 2)
+
+
+def test_a_sum_is_no_area_but_an_area_may_be_called_total(tmp_path):
+    path, rows = tmp_path / "areas.csv", "name,left,top,right,bottom\na,1,1,5,5\nb,2,2,9,9\n"
+    path.write_text(rows + "Total,0,0,1600,1000\n")
+    assert read_areas(path, [SCREEN])[-1] == ("Total", 0, 0, 1, 1)
+    path.write_text(rows + "Total,3,3,14,14\n")
+    with pytest.raises(UserError, match="line 4: 'Total' looks like"):
+        read_areas(path, [SCREEN])
+
+
 def test_a_trial_without_gaze_still_counts(analyze):
     summary = analyze("t,x,y\n0,,\n0.1,,\n", "--show", "1").filter(level="overall")
     assert summary["trials", "valid_share", "fixations", "mean_fixation_duration_s"].rows() == [
@@ -125,8 +152,13 @@ def test_a_pupil_table_needs_no_screen(tmp_path):
         ("a,b,1,2\na,b,1,2,3\n", AS_RAGGED, "line 2: an x has no y"),
         ("a,b,1,2,oops,4\n", AS_RAGGED, "line 1: a point is 'oops'"),
         (TABLE, ["--areas", "study.csv"], "no column 'name'"),
+        ("a,b,1,2\nc,d,3,4\nTotal,,4,6\n", AS_RAGGED, "line 3: 'Total' looks like"),
+        ("a,b,1,2\n,b,3,4\n", AS_RAGGED, "line 2: the subject is empty"),
+        ("subject,t,x,y\na,0,.1,.1\na,.1,.2,.2\nTOTAL,.1,.3,.3\n", [], "line 4: 'TOTAL' looks"),
+        ("t,radius_px,mean_radius_px\n,1,1\n", [], "line 2: t is empty"),
+        ("a,easy,1,2\nb,EASY,3,4\n", AS_RAGGED, "conditions 'easy' and 'EASY'"),
     ],
-    ids=range(8),
+    ids=range(13),
 )
 def test_bad_input_is_explained(analyze, tmp_path, table, options, message):
     assert message in analyze(table, *options)
