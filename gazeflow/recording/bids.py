@@ -18,6 +18,7 @@ from gazeflow.tables import inert
 
 BIDS_VERSION = "1.11.0"
 MAX_EMPTY_ROWS = 10_000_000
+GZIP_LEVEL = 1  # noise hardly packs, so more would mostly cost time
 REACH_PERIODS = 0.6  # takes in a jittery sample, but not the neighbour of a dropped one
 
 
@@ -66,7 +67,7 @@ def recording_files(
     files = {
         "events.tsv": _tsv(task_events, header=True),
         "events.json": _json({"TaskName": task, "StimulusPresentation": presentation}),
-        "recording-eye1_physio.tsv.gz": gzip.compress(_tsv(grid), 6, mtime=0),
+        "recording-eye1_physio.tsv.gz": gzip.compress(_tsv(grid), GZIP_LEVEL, mtime=0),
         "recording-eye1_physio.json": _json(physio),
     }
     if len(events):
