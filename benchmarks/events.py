@@ -6,14 +6,16 @@ DATA holds the folders `lund` and `eyeblink`, which docs/events.md describes. PY
 environment with `pymovements`, `remodnav` and `scipy<1.16`, as REMoDNaV fails on later ones.
 """
 
+import os
 import subprocess
 import tempfile
-import time
+from contextlib import chdir
 from pathlib import Path
 
 import click
 import numpy as np
 import polars as pl
+from commands import GEOMETRY, hour_of_samples, measure, run
 from gazeflow.nodes.blink import BlinkGate
 
 from gazeflow.engine.node import Tick
@@ -22,12 +24,10 @@ from gazeflow.events.ivt import IvtDetector
 from gazeflow.events.offline import find_events
 from gazeflow.events.records import FIXATION_START, SAMPLE
 from gazeflow.events.samples import read_samples
-from gazeflow.events.settings import PRESETS, BlinkSettings, IvtSettings, Layout
-from gazeflow.launch import COMMAND
+from gazeflow.events.settings import METHODS, PRESETS, BlinkSettings, IvtSettings, Layout
 from gazeflow.messages import Estimate, Screen
 
 SCREEN = Screen(1024, 768, 380, 300, 670)
-GEOMETRY = ["--screen", "1024x768", "--screen-mm", "380x300", "--distance-mm", "670"]
 CODERS = "MN", "RA"
 CODES = {"fixation": 1, "saccade": 2}
 PEERS = "pymovements:ivt", "pymovements:microsaccades", "remodnav"
@@ -171,6 +171,8 @@ def accuracy(data, python):
             settings = IvtSettings(preset=preset), BlinkSettings()
             found = [find_events([trial], SCREEN, *settings) for trial in trials]
             score(f"gazeflow {preset}", found, trials, originals)
+        found = [find_events([t], SCREEN, IvtSettings(), BlinkSettings(), "cnn") for t in trials]
+        score("gazeflow cnn", found, trials, originals)
         for peer in PEERS if python else ():
             if found := peer_events(python, peer, trials):
                 score(peer, found, trials, originals)
@@ -186,45 +188,29 @@ def accuracy(data, python):
 
 
 def write_hours(path, hours):
-    """Write 1000 Hz samples: fixations of about 300 ms, saccades of 30 ms, and 1 px of noise."""
-    rng, ms = np.random.default_rng(0), np.arange(3_600_000)
+    rng = np.random.default_rng(0)
     with path.open("wb") as file:
         for hour in range(hours):
-            ends_ms = np.cumsum(np.c_[rng.integers(150, 450, 15_000), np.full(15_000, 30)])
-            x, y = (
-                np.interp(ms, ends_ms, np.roll(rng.uniform(0.1, 0.9, 15_000).repeat(2), -1))
-                + rng.normal(0, 0.001, len(ms))
-                for _ in "xy"
-            )
-            table = as_pixels(pl.DataFrame({"t": 3600 * hour + ms / 1000, "x": x, "y": y}))
-            table.write_csv(file, include_header=not hour, float_precision=3)
-
-
-def best_time_s(command, repeats):
-    times_s = []
-    for _ in range(repeats):
-        began_s = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
-        times_s.append(time.perf_counter() - began_s)
-    return min(times_s)
+            hour_of_samples(rng, hour).write_csv(file, include_header=not hour, float_precision=3)
 
 
 def speed(python):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "gaze.csv")
-        ours = [*COMMAND, "events", path, *GEOMETRY, "-o", f"{path}.out"]
-        write_hours(path, 1)
-        print(f"1 h at 1000 Hz, gazeflow: {best_time_s(ours, 3):.2f} s")
-        if python:
-            theirs = [python, PEER_SCRIPT, PEERS[0], path]
-            print(f"1 h at 1000 Hz, pymovements: {best_time_s(theirs, 2):.2f} s")
-        write_hours(path, 10)
-        print(f"10 h at 1000 Hz, gazeflow: {best_time_s(ours, 1):.2f} s")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for hours, repeats in (1, 3), (10, 1):
+            write_hours(Path("gaze.csv"), hours)
+            for method in METHODS:
+                command = f"events gaze.csv {GEOMETRY} --method {method} -o out"
+                time_s, peak_mb = min(run(command) for _ in range(repeats))
+                print(f"{hours} h at 1000 Hz, {method}: {time_s:.2f} s, {peak_mb:.0f} MB")
+            if python and hours == 1:
+                theirs = [python, PEER_SCRIPT, PEERS[0], "gaze.csv"]
+                time_s = min(measure(theirs)[0] for _ in range(2))
+                print(f"1 h at 1000 Hz, pymovements: {time_s:.2f} s")
 
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@click.option("--peers")
+@click.option("--peers", type=os.path.abspath)
 @click.option("--only", type=click.Choice(["accuracy", "speed"]))
 def main(data, peers, only):
     if only != "speed":
