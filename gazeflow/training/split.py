@@ -45,7 +45,7 @@ def usable(crops: Crops, rows: Rows) -> Rows:
             f"Training needs {MIN_FRAMES} frames that show a face with open eyes, and"
             f" {labels.path} has {len(rows)}. Collect more."
         )
-    return rows
+    return np.asarray(rows)
 
 
 def split(labels: Labels, rows: Rows) -> Split:
