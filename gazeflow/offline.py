@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
-from gazeflow.calibration import fitting, notes, profile
+from gazeflow.calibration import fitting, profile
 from gazeflow.calibration.quality import Quality, Watch, assess
 from gazeflow.capture.stored import Entry, Stored
 from gazeflow.capture.video import as_frame
@@ -90,9 +90,8 @@ def calibrate(
     if not samples:
         raise UserError(f"No face was found in the frames of {path}. Check that they show one.")
     samples = fitting.with_open_eyes(samples)
-    profile.save(output, fitting.fit(samples, screen, network), samples)
     marks = [_mark(labels.entries[row]) for row in rows]
-    notes.write(output, notes.Notes(samples[0].eyes.camera, labelled=marks))
+    profile.save(output, fitting.fit(samples, screen, network), samples, marks)
     return len(samples), len(rows)
 
 

@@ -90,7 +90,6 @@ class Calibrator:
         model = wire.request(graph_port(), "profile").get("model")
         network = open_network(Path(model) if model else None)
         profile.save(self._output, fitting.fit(samples, screen, network), samples)
-        notes.write(self._output, notes.Notes(samples[0].eyes.camera))
         report(saved=str(self._output), saved_t=time.perf_counter())
         wire.request(graph_port(), "load_profile", profile=str(self._output))
         self.on_calibration_cancel()

@@ -6,26 +6,17 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import msgspec
-from msgspec import Struct
 
-from gazeflow.calibration.profile import archive
-from gazeflow.calibration.quality import Quality
+from gazeflow.calibration.profile import NOTES, Notes, archive
 from gazeflow.messages import Camera
 from gazeflow.storage import replacing
 
-_MEMBER = "notes.json"
 _PICTURES = ("patches.npy", "crops.npy", "face_crops.npy", "mesh_px.npy")  # a mesh identifies too
-
-
-class Notes(Struct):
-    camera: Camera | None = None
-    validation: Quality | None = None
-    labelled: list[int] = []  # a mark for each stored frame that it was fitted on
 
 
 def read(path: Path) -> Notes:
     with archive(path) as arrays:
-        return msgspec.json.decode(arrays[_MEMBER], type=Notes) if _MEMBER in arrays else Notes()
+        return msgspec.json.decode(arrays[NOTES], type=Notes) if NOTES in arrays else Notes()
 
 
 def has_pictures(path: Path) -> bool:
@@ -56,7 +47,7 @@ def _rewrite(path: Path, output: Path, notes: Notes, without: Collection[str]) -
     # In this order, the old file is closed before it is replaced, as Windows demands.
     with replacing(output, private=True) as file, archive(path) as old, ZipFile(file, "w") as new:
         for member in old.zip.infolist():
-            if member.filename not in (_MEMBER, *without):
+            if member.filename not in (NOTES, *without):
                 with old.zip.open(member) as source, new.open(member, "w") as copy:
                     shutil.copyfileobj(source, copy)
-        new.writestr(_MEMBER, msgspec.json.encode(notes))
+        new.writestr(NOTES, msgspec.json.encode(notes))

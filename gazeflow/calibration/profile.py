@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import msgspec
 import numpy as np
@@ -15,15 +15,27 @@ from msgspec.structs import astuple
 from gazeflow.calibration.features import FEATURES
 from gazeflow.calibration.fitting import Profile, Sample, fit, thinned
 from gazeflow.calibration.mapping import Mapping
+from gazeflow.calibration.quality import Quality
 from gazeflow.errors import UserError
 from gazeflow.messages import Camera, Eyes, Face, Floats, Head, Screen
 from gazeflow.storage import replacing
 from gazeflow.vision.eyes import EyeReader
 from gazeflow.vision.network import GazeNetwork, Network
 
-__all__ = ["Profile", "Sample", "archive", "load", "load_samples", "save", "screen_of"]
+__all__ = [
+    "NOTES",
+    "Notes",
+    "Profile",
+    "Sample",
+    "archive",
+    "load",
+    "load_samples",
+    "save",
+    "screen_of",
+]
 
 VERSION = 1  # raise it when the features change, too
+NOTES = "notes.json"
 _EYES = ("iris_px", "lids_px", "ear", "patches", "crops")
 # NumPy parses an array's header as Python, and believes the size that it gives.
 _DAMAGE = (
@@ -33,7 +45,15 @@ _DAMAGE = (
 _FIT = {"weights": (4, FEATURES), "offsets": (4,), "postures": (2, 6)}
 
 
-def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
+class Notes(msgspec.Struct):
+    camera: Camera | None = None
+    validation: Quality | None = None
+    labelled: list[int] = []  # a mark for each stored frame that it was fitted on
+
+
+def save(
+    path: Path, profile: Profile, samples: Sequence[Sample], labelled: Sequence[int] = ()
+) -> None:
     """The samples go in too, for a later network."""
     samples = thinned(samples)
     arrays: dict[str, Any] = {
@@ -51,8 +71,12 @@ def save(path: Path, profile: Profile, samples: Sequence[Sample]) -> None:
         arrays[name] = [getattr(sample.eyes, name) for sample in samples]
     if all(sample.eyes.face_crop is not None for sample in samples):
         arrays["face_crops"] = [sample.eyes.face_crop for sample in samples]
-    with replacing(path, private=True) as file:
-        np.savez(file, **arrays)
+    notes = Notes(samples[0].eyes.camera if samples else None, labelled=list(labelled))
+    with replacing(path, private=True) as file, ZipFile(file, "w") as packed:
+        for name, values in arrays.items():
+            with packed.open(f"{name}.npy", "w") as member:
+                np.save(member, values)
+        packed.writestr(NOTES, msgspec.json.encode(notes))
 
 
 def load(path: Path, network: Network | None = None) -> Profile:
