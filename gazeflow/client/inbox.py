@@ -15,6 +15,7 @@ from gazeflow.client.types import typed
 SLICE_S = 0.1  # the longest wait without a look at Ctrl-C, or at `close`
 _SWEEP_EVERY_S = 0.25
 _STATUS_OVERDUE_S = 3.0
+_SAMPLES, _STALE_AFTER_S = ("gaze", "head", "pupil"), 1.0
 
 
 class Inbox:
@@ -26,7 +27,7 @@ class Inbox:
     def __init__(self, socket: "zmq.Socket[bytes]", topics: Sequence[str], backlog: int) -> None:
         self._socket, self._topics = socket, topics
         self.queue: deque[Any] = deque(maxlen=backlog)
-        self.newest: dict[str, Any] = {}
+        self._newest: dict[str, tuple[Any, float]] = {}  # with the time at which each came
         self.missed = 0
         self._ended_t: float | None = None
         self._heard_s = math.inf  # a graph may take long to start
@@ -41,6 +42,11 @@ class Inbox:
     def silent_s(self) -> float:
         """For how long the graph's next message has been overdue."""
         return max(time.perf_counter() - self._heard_s - _STATUS_OVERDUE_S, 0)
+
+    def latest(self, topic: str) -> Any:
+        message, heard_s = self._newest.get(topic, (None, 0.0))
+        stale = topic in _SAMPLES and time.perf_counter() - heard_s > _STALE_AFTER_S
+        return None if stale or self.ended or self.silent_s else message
 
     def fetch(self, wait_s: float = 0) -> None:
         """Take in all that has come. While the queue is empty, wait up to `wait_s`."""
@@ -62,8 +68,8 @@ class Inbox:
             self._ended_t = None
         if topic in self._topics:  # ZeroMQ matches prefixes
             self.missed += len(self.queue) == self.queue.maxlen
-            self.newest[topic] = message = typed(topic, fields)
-            self.queue.append(message)
+            self.queue.append(message := typed(topic, fields))
+            self._newest[topic] = message, self._heard_s
 
     def _sweep(self) -> None:
         while not self.closed.wait(_SWEEP_EVERY_S):

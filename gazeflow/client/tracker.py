@@ -82,13 +82,13 @@ class Tracker(Generic[M]):
     def latest(self, topic: str | None = None) -> M | None:
         """Return the newest message of a topic (the first, by default), without waiting.
 
-        It is None before any has come, and while the graph is away.
+        It is None before any has come, while the graph is away, and once a sample has grown stale.
         """
         if topic and topic not in self._topics:
             raise UserError(f"Name '{topic}' among the topics when you connect.")
-        inbox = self._inbox
-        inbox.fetch()
-        return None if inbox.ended or inbox.silent_s else inbox.newest.get(topic or self._topics[0])
+        self._inbox.fetch()
+        newest: M | None = self._inbox.latest(topic or self._topics[0])
+        return newest
 
     def pending(self) -> list[M]:
         """Return all unread messages, without waiting."""
