@@ -1,6 +1,8 @@
 import subprocess
-import tempfile
+import zlib
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -8,8 +10,8 @@ from msgspec import Meta
 from gazeflow.calibration import notes
 from gazeflow.calibration.drift import Drift
 from gazeflow.calibration.estimator import Estimator
-from gazeflow.calibration.profile import load
-from gazeflow.engine.node import Tick, keep, report
+from gazeflow.calibration.profile import Notes, load
+from gazeflow.engine.node import Tick, keep, report, run_folder
 from gazeflow.launch import COMMAND, failure
 from gazeflow.messages import Camera, Estimate, Eyes, Fraction, Head
 from gazeflow.vision.network import open_network
@@ -73,18 +75,19 @@ class GazeEstimate:
 
     def _load(self, path: Path | None) -> None:
         profile = load(path, self._network) if path else None
-        self._notes = notes.read(path) if path else notes.Notes()
+        self._notes = notes.read(path) if path else Notes()
         self._estimate, self._path = Estimator(profile, self._network), path
         self._camera = None
 
     def _calibrate(self, labels: Path, screen: str) -> None:
         """In another process, which takes the face models and their memory away with it."""
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "profile"
-            command = [*COMMAND, "calibrate", f"--from={labels}", f"--screen={screen}", f"-o{path}"]
-            command += [f"--model={self._model}"] if self._model else []
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
-            if done.returncode:
-                raise failure(done.stderr)
+        command = [*COMMAND, "calibrate", f"--from={labels}", f"--screen={screen}"]
+        command += [f"--model={self._model}"] if self._model else []
+        with nullcontext(kept) if (kept := run_folder()) else TemporaryDirectory() as folder:
+            path = Path(folder, f"{zlib.crc32(repr(command).encode())}.profile")
+            if not path.exists():  # after a restart, it does
+                done = subprocess.run([*command, f"-o{path}"], capture_output=True)
+                if done.returncode:
+                    raise failure(done.stderr)
             self._load(path)
         self._path = None

@@ -9,6 +9,7 @@ import click
 from gazeflow import DEFAULT_PORT
 from gazeflow.cli import _options
 from gazeflow.errors import UserError
+from gazeflow.stdio import set_aside
 
 
 @click.command()
@@ -87,10 +88,10 @@ def _arrange_end(stop: Callable[[], None], tethered: bool) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop())
     if tethered:
-        Thread(target=_at_end_of_input, args=(stop,), daemon=True).start()
+        Thread(target=_at_end_of_input, args=(set_aside(0), stop), daemon=True).start()
 
 
-def _at_end_of_input(then: Callable[[], None]) -> None:
-    while os.read(0, 1024):
+def _at_end_of_input(descriptor: int, then: Callable[[], None]) -> None:
+    while os.read(descriptor, 1024):
         pass
     then()

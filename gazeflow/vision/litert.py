@@ -1,23 +1,20 @@
 """Run a TFLite model with LiteRT, on one thread."""
 
-import os
 import struct
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import cv2
 from ai_edge_litert.interpreter import Interpreter
 from flatbuffers.table import Table
 
 from gazeflow.messages import Floats, Pixels
+from gazeflow.stdio import stderr_muted
 
 
 class Runner:
     """Write into `inputs[n]()`, and `run`. LiteRT refuses to run while such a view is kept."""
 
     def __init__(self, content: bytes, batch: int | None = None) -> None:
-        with _stderr_muted():  # LiteRT announces its delegate there, and has no switch for it
+        with stderr_muted():  # LiteRT announces its delegate there, and has no switch for it
             self._interpreter = interpreter = Interpreter(model_content=content, num_threads=1)
             for tensor in interpreter.get_input_details() if batch else ():
                 interpreter.resize_tensor_input(tensor["index"], [batch, *tensor["shape"][1:]])
@@ -65,16 +62,3 @@ def with_output(content: bytes, tensor_index: int) -> bytes:
     struct.pack_into("<I", patched, graph.Pos + field, len(patched) - graph.Pos - field)
     count = len(outputs) + 1
     return bytes(patched + struct.pack(f"<I{count}i", count, *outputs, tensor_index))
-
-
-@contextmanager
-def _stderr_muted() -> Iterator[None]:
-    sys.stderr.flush()
-    saved, null = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(null, 2)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 2)
-        os.close(saved)
-        os.close(null)

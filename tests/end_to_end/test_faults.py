@@ -11,9 +11,9 @@ import footage
 import numpy as np
 import psutil
 import pytest
-from running import free_port, running
+from running import DEMO, free_port, running, wait_for
 
-from gazeflow import wire
+from gazeflow import connect, wire
 from gazeflow.errors import UserError
 from gazeflow.launch import COMMAND
 from gazeflow.recording import folder
@@ -31,33 +31,37 @@ def capture_says(run, **facts):
     run.node("capture", lambda node: facts.items() <= node["info"].items())
 
 
-def test_gaze_and_the_recording_outlive_each_node(demo_profile, tmp_path):
+def test_gaze_and_the_recording_outlive_each_node(tmp_path):
+    labels = shutil.copytree(DEMO, tmp_path / "demo") / "calibration.csv"
     with (
         footage.streaming(FACE) as camera,
-        running("record", "--source", camera.url, "--profile", demo_profile, cwd=tmp_path) as run,
+        running(
+            "record", "--source", camera.url, f"--set=gaze.labels={labels}", cwd=tmp_path
+        ) as run,
     ):
         before = fresh_gaze(run)
-        for name, node in run.next("status")["nodes"].items():
-            psutil.Process(node["pid"]).kill()
+        labels.unlink()  # a restart must not calibrate anew
+        [path] = (tmp_path / "recordings").iterdir()
+        wait_for((path / "gaze.csv").exists)
+        for name in sorted(run.next("status")["nodes"], key=lambda name: name == "record"):
+            last = fresh_gaze(run)
+            run.next("gaze", lambda _: last["frame"] in recorded_frames(path))  # noqa: B023
+            psutil.Process(run.node(name)["pid"]).kill()
             run.node(name, lambda node: node["restarts"])
             after = fresh_gaze(run)
             assert after["calibrated"]
             assert after["raw_x"] == pytest.approx(before["raw_x"], abs=0.15)
-        [path] = (tmp_path / "recordings").iterdir()
-        run.next(
-            "gaze", lambda _: max(m["t"] for m in folder.read_messages(path, "gaze")) > after["t"]
-        )
+        run.next("gaze", lambda _: recorded_frames(path)[-1] > after["frame"])
         run.stop()
         heard = run.to_end()
     assert {node["restarts"] for node in heard["status"][-1]["nodes"].values()} == {1}
-    kept = [message["frame"] for message in folder.read_messages(path, "gaze")]
+    kept, sent = recorded_frames(path), [gaze["frame"] for gaze in heard["gaze"]]
     assert kept == sorted(set(kept))
-    assert set(kept) >= {gaze["frame"] for gaze in heard["gaze"] if gaze["t"] < node_end(heard)}
+    assert set(kept) >= {frame for frame in sent if frame <= last["frame"]} | {sent[-1]}
 
 
-def node_end(heard):
-    """Return a time shortly before the recorder, which is the last node, was killed."""
-    return max(s["t"] for s in heard["status"] if not s["nodes"]["record"]["restarts"]) - 1
+def recorded_frames(path):
+    return [message["frame"] for message in folder.read_messages(path, "gaze")]
 
 
 def test_whatever_a_live_source_does_is_told_and_no_stale_point_is_valid():
@@ -83,8 +87,11 @@ def test_whatever_a_live_source_does_is_told_and_no_stale_point_is_valid():
         capture_says(run, state="live", size="1280x720")
         fresh_gaze(run)
 
-        camera.picture = None  # a restart finds no camera, and must wait for it
-        psutil.Process(run.node("capture")["pid"]).kill()
+        with connect("head", port=run.port) as tracker:
+            wait_for(tracker.latest)
+            camera.picture = None  # a restart finds no camera, and must wait for it
+            psutil.Process(run.node("capture")["pid"]).kill()
+            wait_for(lambda: tracker.latest() is None)
         run.node("capture", lambda node: node["restarts"] and node["info"]["state"] == "lost")
         camera.picture = FACE
         fresh_gaze(run)
