@@ -46,7 +46,8 @@ def _open(name: str) -> cv2.VideoCapture:
     url = f"file:{name}"  # or FFmpeg may take part of the name for a protocol
     capture = cv2.VideoCapture(url, cv2.CAP_FFMPEG, (cv2.CAP_PROP_N_THREADS, 1))
     area_px = capture.get(cv2.CAP_PROP_FRAME_WIDTH) * capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-    return capture if area_px <= _SMALL_PIXELS else cv2.VideoCapture(url, cv2.CAP_FFMPEG)
+    threaded = _SMALL_PIXELS < area_px <= MAX_PIXELS  # anything larger will be refused
+    return cv2.VideoCapture(url, cv2.CAP_FFMPEG) if threaded else capture
 
 
 class Video:
