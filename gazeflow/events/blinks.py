@@ -14,7 +14,7 @@ from gazeflow.events.records import Record, Records, as_record, blank, layout
 from gazeflow.events.settings import BlinkSettings
 from gazeflow.jit import helper, lean_kernel
 
-BLINK = layout("start end")  # one record with a NaN `end` announces it, and a second closes it
+SPAN = layout("start end")  # one record with a NaN `end` announces a blink, and a second closes it
 
 LEVEL_EVERY_S = 0.03  # faster trackers add nothing to the two levels
 RECENT_COUNT = 9  # about 0.3 s: the lid just before a dip. The usual level takes about 8 s.
@@ -48,8 +48,8 @@ class BlinkDetector:
     def push(
         self, t: NDArray[np.float64], ear: NDArray[np.float64]
     ) -> tuple[NDArray[np.bool_], Records]:
-        """Return which samples' gaze the lid spoils, and BLINK records. NaN is no face."""
-        gated, blinks = np.zeros(len(t), bool), np.empty(3 * len(t), BLINK)
+        """Return which samples' gaze the lid spoils, and SPAN records. NaN is no face."""
+        gated, blinks = np.zeros(len(t), bool), np.empty(3 * len(t), SPAN)
         return gated, blinks[: _push(self._state, self._settings, t, ear, gated, blinks)]
 
     def finish(self) -> Records:

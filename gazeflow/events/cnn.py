@@ -16,7 +16,8 @@ from gazeflow.events.records import Records, joined
 from gazeflow.events.settings import IvtSettings
 from gazeflow.vision.litert import Runner
 
-FIXATION, SACCADE, PURSUIT, OTHER = range(4)  # OTHER: a post-saccadic oscillation, or the lid
+# What the network tells apart, and the pace of each. OTHER is an oscillation, or the lid.
+FIXATION, SACCADE, PURSUIT, OTHER = range(4)
 PACES = np.array([STILL, FAST, ASIDE, ASIDE])
 SURE_PURSUIT = 3.0  # log odds against fixation: a tracker's drift must not cost a fixation
 CELL_S = 0.002
