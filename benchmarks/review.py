@@ -42,17 +42,19 @@ def sets(folder):
 
 
 def caught(crops, labels, seed):
-    """A tenth of the rows pass their labels round. One that gets an equal label counts too."""
+    """A tenth of the rows pass their labels round. Return the share of all, and of the changed."""
     wrong = np.random.default_rng(seed).permutation(len(labels))[: len(labels) // 10]
     targets = labels.targets.copy()
     targets[wrong] = targets[np.roll(wrong, 1)]
     order = doubts.assess(replace(labels, targets=targets), crops).order
-    return np.isin(wrong, order[: len(labels) // 5]).mean()
+    found = np.isin(wrong, order[: len(labels) // 5])
+    return found.mean(), found[(targets != labels.targets).any(axis=1)[wrong]].mean()
 
 
 def main():
     graph = load_graph("webcam", no_profile=True)
-    print("| Set | Frames | Flagged as it is | Caught, mean | Worst of 10 |\n|---|---|---|---|---|")
+    print("| Set | Frames | Flagged as it is | Caught (worst) | Of those that changed (worst) |")
+    print("|---|---|---|---|---|")
     for folder in map(Path, sys.argv[1:]):
         for screen, rows in sets(folder):
             with tempfile.TemporaryDirectory() as work:
@@ -62,8 +64,8 @@ def main():
                     flagged = doubts.assess(labels, crops).flagged.mean()
                     shares = [caught(crops, labels, seed) for seed in SEEDS]
             name = f"`{folder.name}`, {screen.width_px}x{screen.height_px}"
-            figures = (f"{share:.0%}" for share in (flagged, np.mean(shares), min(shares)))
-            print(f"| {name} | {len(rows)} | {' | '.join(figures)} |", flush=True)
+            figures = (f"{one.mean():.0%} ({one.min():.0%})" for one in np.transpose(shares))
+            print(f"| {name} | {len(rows)} | {flagged:.0%} | {' | '.join(figures)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from gazeflow.cli import _options, _page
+from gazeflow.errors import UserError
 
 
 @click.command()
@@ -43,7 +44,9 @@ def command(
     labels = read_labels(path, screen and Screen.of(screen, None, Screen().distance_mm))
     stored = decisions.path_for(labels.path)
     output = output or labels.path.with_name(f"{labels.path.stem}.ranking.csv")
-    refuse_overwriting(output, [labels.path, stored, *{entry.path for entry in labels.entries}])
+    if output.resolve() == stored.resolve():
+        raise UserError(f"{output} is where the decisions go. Name another file with -o.")
+    refuse_overwriting(output, [labels.path, *{entry.path for entry in labels.entries}])
     checked = _options.load_graph(graph, settings, no_profile=True)
     with open_crops(checked, labels, _options.progress) as crops:
         found = doubts.assess(labels, crops, _options.progress)
