@@ -12,7 +12,7 @@ import click
 from gazeflow.errors import UserError
 
 _GONE_STATUSES = 3  # with no browser, which is longer than a reload takes
-_SILENCE_MS = 5000
+_SILENCE_S = 5
 
 no_browser = click.option("--no-browser", is_flag=True, help="Only print the page's address.")
 
@@ -71,7 +71,8 @@ def _await_page(port: int) -> dict[str, Any]:
 
     reported, absent = dict[str, Any](), 0
     with suppress(KeyboardInterrupt), wire.subscribe(port, ["status"]) as socket:
-        while absent < _GONE_STATUSES and socket.poll(_SILENCE_MS):
+        # Second by second, or a machine that stood still would pass for a graph that has ended.
+        while absent < _GONE_STATUSES and any(socket.poll(1000) for _ in range(_SILENCE_S)):
             nodes = wire.receive(socket)[1]["nodes"].values()
             facts = {key: value for node in nodes for key, value in node["info"].items()}
             absent = absent + 1 if facts.get("browsers") == 0 else 0
