@@ -11,14 +11,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gazeflow.capture.stored import Entry, read_list
+from gazeflow.capture.stored import Entry, find_file, read_list
 from gazeflow.errors import UserError
 from gazeflow.messages import Pixels
-from gazeflow.tables import Table, read_blocks, read_table
+from gazeflow.tables import Table, columns_among, read_table
 
 FACE_COLUMN = "file_path_face_image"
 _GAZEL_PLACES = ["facex", "facey", "lefteyeleft", "lefteyeright", "righteyeleft", "righteyeright"]
 _GAZEL_SIDE_PX, _GRID_CELLS, _GRIDS_SAMPLED = 224, 25, 200
+_DEEPEST = 64  # folders in a path
 _USUAL_FACE_PX, _USUAL_FRAME_PX = 190, (640, 480)  # a webcam at arm's length
 
 Doubles = NDArray[np.float64]
@@ -33,7 +34,7 @@ class Listing(NamedTuple):
 
 def read_listing(path: Path) -> Listing:
     """Tell the layout by the table's header."""
-    names = next(read_blocks(path, text=["file", FACE_COLUMN, "gazex"])).text
+    names = columns_among(path, ["file", FACE_COLUMN, "gazex"])
     if "file" not in names and FACE_COLUMN in names:
         table = _rows(path, [FACE_COLUMN], ["x", "y"])
         return Listing(_find_faces(table), table, _columns(table, "x", "y"), _centred)
@@ -62,14 +63,13 @@ def _find_faces(table: Table) -> list[Entry]:
     entries = []
     for row, name in enumerate(table.text[FACE_COLUMN]):
         given = PurePosixPath(name.replace("\\", "/"))
-        folder = folders.get(given.parent)
-        if not (folder and (folder / given.name).is_file()):
-            if folder or not (found := _places(table.path, given)):
-                raise table.error(row, f"There is no file '{name}', nor one near this table.")
+        if given.parent not in folders and (found := _places(table.path, given)):
             if len(found) > 1:
                 raise table.error(row, f"'{name}' may be {found[0]} or {found[1]}. Give its path.")
-            folder = folders[given.parent] = found[0].parent
-        file = folder / given.name
+            folders[given.parent] = found[0].parent
+        folder = folders.get(given.parent)
+        if not (file := folder and find_file(folder, given.name)):
+            raise table.error(row, f"There is no file {name!r:.300}, nor one near this table.")
         if written.setdefault(file, given) != given:
             raise table.error(row, f"There is no file '{name}': {file} is '{written[file]}'.")
         entries.append(Entry(name, file))
@@ -79,13 +79,13 @@ def _find_faces(table: Table) -> list[Entry]:
 def _places(table: Path, given: PurePosixPath) -> list[Path]:
     """Return the files near the table that share the longest end of their path with `given`."""
     home = table.absolute().parent
-    tails = [Path(*given.parts[n:]) for n in range(len(given.parts))]
-    for tail in tails:
+    parts = given.parts[-_DEEPEST:]
+    for tail in (Path(*parts[n:]) for n in range(len(parts))):
         # A bare name above the table is too likely to be another set's.
         for root in (home, home / table.stem, *[home.parent] * (len(tail.parts) > 1)):
-            if (root / tail).is_file():
-                return [root / tail]
-    return sorted(file for folder in home.iterdir() if (file := folder / given.name).is_file())
+            if file := find_file(root, str(tail)):
+                return [file]
+    return sorted(file for folder in home.iterdir() if (file := find_file(folder, given.name)))
 
 
 def _centred(row: int, face: Pixels) -> Pixels:
@@ -114,8 +114,8 @@ def _numbered_faces(table: Table) -> list[Entry]:
             problem = f"count {count:.0f} comes twice, but has one picture. Remove the older row."
             raise table.error(row, problem)
         name = f"face/{int(count):05d}.jpg"
-        if not (file := table.path.parent / name).is_file():
-            raise table.error(row, f"There is no file '{file}'.")
+        if not (file := find_file(table.path.parent, name)):
+            raise table.error(row, f"There is no file '{table.path.parent / name}'.")
         entries[count] = Entry(name, file)
     return list(entries.values())
 

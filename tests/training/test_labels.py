@@ -55,6 +55,7 @@ def test_rows_keep_their_notes_and_review_s_last_word(tmp_path):
         ("file,x,y\na.png,1,1\nbroken.png,1,1", "line 3: .*broken.png is not an image"),
         ("File Path Face Image,x,y\nC:\\a.png,1,1\nC:\\d.png,1,1", "line 3: There is no file"),
         ("File Path Face Image,x,y\n/anna/a.png,1,1\n/bo/a.png,1,1", "line 3: There is no file"),
+        (f"File Path Face Image,x,y\n{'x' * 300},1,1", "line 2: There is no file"),
         (f"{labelled.GAZEL_HEADER}\n7{',1' * 23}", "line 2: There is no file .*00007.jpg"),
     ],
 )
