@@ -37,23 +37,22 @@ def main() -> None:
 @click.option("--arch", "names", multiple=True, default=ARCHITECTURES)
 @click.option("--seconds", default=8.0, help="Of each live run.")
 def architectures(randomdots: Path, names: list[str], seconds: float) -> None:
-    """Train each from nothing but the images, and run it live on the demo's clip."""
+    """Train each, and run it live on the demo's clip. The first also tracks the frames."""
     listed = [row for path in sorted(randomdots.glob("[0-9]*.csv")) for row in read_rows(path)]
     frames = [(randomdots / row["file"], float(row["x"]), float(row["y"])) for row in listed]
     rows = []
-    for name in names:
-        with TemporaryDirectory() as folder:
-            labels, model = Path(folder, "labels.csv"), Path(folder, "model.tflite")
-            write_csv(labels, [("file", "x", "y"), *frames])
+    with TemporaryDirectory() as folder:
+        labels, model = Path(folder, "labels.csv"), Path(folder, "model.tflite")
+        write_csv(labels, [("file", "x", "y"), *frames])
+        for name in names:
             began_s = time.perf_counter()
             errors = figures("train", labels, SCREEN, "--arch", name, "-o", model)["errors"]
             took_s = time.perf_counter() - began_s
             options = "--source", DEMO / "clip.mp4", "--no-profile", "--seconds", seconds
             live = figures("bench", "webcam", "--model", model, *options)
-        latencies = live["latency_ms"]["median"], live["latency_ms"]["p99"]
-        rows.append(
-            (name, 100 * errors.pop("model"), took_s, live["fps"], live["drops"], *latencies)
-        )
+            latencies = live["latency_ms"]["median"], live["latency_ms"]["p99"]
+            error = 100 * errors.pop("model")
+            rows.append((name, error, took_s, live["fps"], live["drops"], *latencies))
     rows += [(f"({rival})", 100 * error) for rival, error in errors.items()]
     header = "", "error %", "training s", "FPS", "drops", "median ms", "p99 ms"
     Console().print(table(header, rows))

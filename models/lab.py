@@ -34,7 +34,7 @@ _START_ROWS, _CHECKED_ROWS = 1024, 16
 
 
 def usual_steps(frames: int) -> int:
-    return int(np.clip(frames, 200, 20_000))
+    return int(np.clip(frames // 2, 200, 20_000))
 
 
 def fit(
@@ -67,7 +67,7 @@ def fit(
     some = np.random.default_rng(0).permutation(rows[~away[rows]])[:_START_ROWS]
     _start_linear(net, [crops.sample(row) for row in some])
     data = crops.facts["key"][rows].tobytes() + crops.labels.targets[rows].tobytes()
-    job = f"{architecture} {in_out} {screen} {steps} {hashlib.sha256(data).hexdigest()}"
+    job = f"{net} {screen} {steps} {hashlib.sha256(data).hexdigest()}"
     optimise(net, loss_at, steps, LEARNING_RATE, progress, Checkpoint(checkpoint, job))
 
     first, *others = (_inputs([crops.sample(row)], net) for row in some[:_CHECKED_ROWS])

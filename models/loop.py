@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from gazeflow.storage import replacing
 
-WEIGHT_DECAY = 0.05
+from .muon import Muon
+
 WARM_UP_STEPS = 100  # fewer in a short run
 SAVE_EVERY_S = 5.0
 
@@ -86,16 +87,12 @@ def optimise(
 
 
 def _optimisers(net: nn.Module) -> list[torch.optim.Optimizer]:
-    """Muon takes the inner layers. It wants matrices, so it gets flat views of the filters."""
-    matrices, others = [], []
+    """Muon takes the inner layers."""
+    inner, others = [], []
     for weights in net.parameters():
         weights.grad = torch.zeros_like(weights)
         if weights.ndim > 1 and min(weights.flatten(1).shape) >= 16:
-            matrices.append(weights.detach().flatten(1))
-            matrices[-1].grad = weights.grad.flatten(1)
+            inner.append(weights)
         else:
             others.append(weights)
-    return [
-        torch.optim.Muon(matrices, weight_decay=WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, weight_decay=0, fused=True),
-    ]
+    return [Muon(inner), torch.optim.AdamW(others, weight_decay=0, fused=True)]

@@ -17,7 +17,7 @@ def command(path: Path | None, strip: bool, output: Path | None) -> None:
     cannot fit a better model to it.
     """
     from gazeflow.calibration import notes
-    from gazeflow.calibration.profile import screen_of
+    from gazeflow.calibration.profile import archive, screen_of
     from gazeflow.storage import default_profile_path
 
     if output and not strip:
@@ -29,7 +29,8 @@ def command(path: Path | None, strip: bool, output: Path | None) -> None:
     noted = notes.read(path)
     click.echo(f"{path}\nScreen: {screen}\nCamera: {noted.camera or 'unknown'}")
     click.echo("\n".join(noted.validation.lines()) if noted.validation else "Not validated.")
-    held = (
-        "pictures of your eyes. --strip removes them" if notes.has_pictures(path) else "no pictures"
-    )
+    with archive(path) as arrays:
+        shown = "face and eyes" if "face_crops" in arrays else "eyes"
+    pictures = f"pictures of your {shown}. --strip removes them"
+    held = pictures if notes.has_pictures(path) else "no pictures"
     click.echo(f"It holds {held}.")

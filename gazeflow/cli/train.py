@@ -71,7 +71,7 @@ def command(
 
     from gazeflow.calibration.fitting import check_targets
     from gazeflow.messages import Screen
-    from gazeflow.storage import refuse_overwriting, replacing
+    from gazeflow.storage import cache_folder, refuse_overwriting, replacing
     from gazeflow.training.crops import open_crops
     from gazeflow.training.labels import read_labels
     from gazeflow.training.scores import score
@@ -84,7 +84,8 @@ def command(
     offered = labels.kept if in_out else labels.aimed
     refuse_overwriting(output, [labels.path, *{entry.path for entry in labels.entries}])
     checked = _options.load_graph(graph, settings, no_profile=True)
-    checkpoint = output.with_name(f".{output.name}.checkpoint")
+    device = output.exists() and not output.is_file()  # which has no folder to write in
+    checkpoint = (cache_folder() if device else output.parent) / f".{output.name}.checkpoint"
     # The output is opened first, so that a bad path shows before the work.
     with replacing(output) as file, open_crops(checked, labels, _options.progress) as crops:
         rows = usable(crops, offered)

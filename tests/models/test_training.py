@@ -9,6 +9,7 @@ from gazeflow.vision.network import MIRROR, GazeNetwork, standardise
 torch = pytest.importorskip("torch")
 
 from gazeflow.models.architecture import as_tflite  # noqa: E402
+from gazeflow.models.muon import WEIGHT_DECAY, Muon  # noqa: E402
 from gazeflow.models.train import loss, train  # noqa: E402
 
 
@@ -30,6 +31,20 @@ def test_a_persons_offset_costs_less_than_scatter():
     miss = torch.tensor([0.0, 0.1, 0.0, 0.0])
     least, offset, scatter = (loss(exact + error, truth) for error in (0, miss, miss * signs))
     assert 0 < offset - least < (scatter - least) / 3
+
+
+@pytest.mark.parametrize("shape", [(16, 40), (40, 16)])
+def test_muon_steps_as_pytorchs_does(shape):
+    torch.manual_seed(0)
+    ours, theirs = (torch.nn.Parameter(torch.ones(shape)) for _ in range(2))
+    options = {"weight_decay": WEIGHT_DECAY, "adjust_lr_fn": "match_rms_adamw"}
+    optimisers = Muon([ours]), torch.optim.Muon([theirs], **options)
+    for gradient in torch.randn(3, *shape):
+        ours.grad, theirs.grad = gradient, gradient.clone()
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.1
+            optimiser.step()
+    assert (ours - theirs).norm() < 0.03 * (theirs - 1).norm()
 
 
 def test_one_command_renders_trains_and_exports(tmp_path):
