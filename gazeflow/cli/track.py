@@ -45,12 +45,14 @@ def command(
     from gazeflow import offline
     from gazeflow.capture.stored import open_stored
     from gazeflow.storage import refuse_overwriting, write_csv
+    from gazeflow.training.wiring import model_of
 
     checked = _options.load_graph(
         graph, settings, profile=profile, no_profile=no_profile, model=model
     )
     stored = open_stored(source)
-    refuse_overwriting(output, [source, profile, model, *{entry.path for entry in stored.entries}])
+    files = {entry.path for entry in stored.entries}
+    refuse_overwriting(output, [source, profile, model_of(checked), *files])
     count = write_csv(output, offline.track(checked, stored, _options.progress)) - 1
     if fault := stored.fault():
         raise UserError(f"{fault} The {count} frames that it has are tracked in {output}.")
