@@ -59,8 +59,7 @@ class Stage:
                 raise UserError(f"The '{key}' of '{name}' is wrong. {error}.") from error
         if missing := [key for key in known if known[key].required and key not in given]:
             raise UserError(f"'{name}' needs {' and '.join(missing)}.")
-        with self.busy:
-            return getattr(self.node, catalog.COMMAND_PREFIX + name)(**arguments)
+        return getattr(self.node, catalog.COMMAND_PREFIX + name)(**arguments)
 
     def finish(self) -> dict[str, Any]:
         """Return the last word of each output that has one."""

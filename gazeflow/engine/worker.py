@@ -100,13 +100,14 @@ class Worker(node.Host):
         orders.kill_group(os.getpid())
 
     def _answer(self, call: orders.Call) -> None:
-        stage, self._row.commanded = self._stage.result(), True
-        try:
-            result = stage.command(call.command, call.arguments)
-            answer = orders.Answer(call.number, {} if result is None else plain(result))
-        except Exception as error:
-            answer = orders.Answer(call.number, {}, explain(error))
-        self._row.commanded = False
+        with (stage := self._stage.result()).busy:
+            self._row.commanded = True  # not before, or a command would excuse a frozen frame
+            try:
+                result = stage.command(call.command, call.arguments)
+                answer = orders.Answer(call.number, {} if result is None else plain(result))
+            except Exception as error:
+                answer = orders.Answer(call.number, {}, explain(error))
+            self._row.commanded = False
         orders.send(self._reports, answer)
 
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -10,6 +11,7 @@ import pytest
 from running import ended, free_port, refusal, running, wait_for
 
 from gazeflow import wire
+from gazeflow.errors import UserError
 from gazeflow.launch import COMMAND
 
 DIAMOND = """
@@ -76,6 +78,12 @@ def test_each_node_is_restarted_under_a_limit_of_its_own(toy_graph):
     assert all(message["value"] for message in run.heard["same"])
 
 
+def pester(run):
+    """Send a command that a frozen node cannot get to, as the recorder does."""
+    with suppress(UserError):
+        wire.request(run.port, "ponder", 0.05, for_s=0)
+
+
 @posix
 def test_a_frozen_node_is_restarted_and_no_other(toy_graph):
     side = '  side: {type: "toys.py:Tally", inputs: {picture: source, reading: one}}\n'
@@ -86,7 +94,7 @@ def test_a_frozen_node_is_restarted_and_no_other(toy_graph):
             psutil.Process(run.node(name)["pid"]).suspend()
         run.ask("hang")
         for name in ("source", "side", "one", "other"):
-            run.node(name, lambda node: node["restarts"])
+            run.node(name, lambda node: node["restarts"] or pester(run))
         back_s = time.perf_counter()
         assert run.next("same", lambda message: message["t"] > back_s)["value"]
         restarts = {name: node["restarts"] for name, node in run.next("status")["nodes"].items()}
