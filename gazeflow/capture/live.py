@@ -19,7 +19,7 @@ _FIRST_FRAME_S = 5.0  # AVFoundation gives up on a frame after 1 s, and some cam
 _RETRY_S = 0.5
 _HUNG_AFTER_S = 30.0  # every back end gives up on a frame sooner
 _MAX_DRIVER_AGE_S = 1.0
-_BLACK_BELOW, _BLACK_EVERY = 24, 8  # a grey level; frames between looks
+_BLACK_BELOW, _BLACK_EVERY_S = 24, 0.25  # a grey level, and the time between looks
 
 
 class _Arrival(NamedTuple):
@@ -54,7 +54,8 @@ class Live:
 
         While no good frame comes, black ones stand in, or subscribers would keep the last point.
         """
-        taken, last_t, patience_s = self._count, time.perf_counter(), _MAX_PATIENCE_S
+        taken, last_t = self._count, time.perf_counter()
+        patience_s = _MAX_PATIENCE_S if taken else _MIN_PATIENCE_S
         shape, state, trouble = (480, 640, 3), "live", "lost"
         while True:
             count, arrival = self._next(taken, last_t + patience_s)
@@ -63,9 +64,8 @@ class Live:
             yield from [(last_t, None)] * (count - taken - (pixels is not None))
             taken = count
             if arrival and pixels is not None:
-                check_size(self.camera, pixels.shape[1], pixels.shape[0])
                 yield arrival.t, pixels
-                if count % _BLACK_EVERY == 0:
+                if arrival.t // _BLACK_EVERY_S > last_t // _BLACK_EVERY_S:
                     state = "live" if pixels[::16, ::16].max() >= _BLACK_BELOW else "black"
                 patience_s = min(max(3 * (arrival.t - last_t), _MIN_PATIENCE_S), _MAX_PATIENCE_S)
                 last_t, shape, trouble = arrival.t, pixels.shape, "lost"
@@ -116,7 +116,7 @@ class Live:
                 time.sleep(_RETRY_S / 5)
                 continue
             t = self._read_s = time.perf_counter()
-            facts = facts or _describe(capture, t)
+            facts = facts or _describe(self.camera, capture, t)
             if facts["clock"] == "driver":
                 t = min(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, t)
                 if self._read_s - t > _MAX_DRIVER_AGE_S:  # it lay there while we were held up
@@ -133,7 +133,8 @@ class Live:
             self._arrived.notify()
 
 
-def _describe(capture: cv2.VideoCapture, arrival_s: float) -> Facts:
+def _describe(camera: str, capture: cv2.VideoCapture, arrival_s: float) -> Facts:
+    check_size(camera, *map(capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)))
     # V4L2 stamps a frame on the clock that perf_counter reads. Others count from the start.
     age_s = arrival_s - capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
     has_buffers = capture.getBackendName() == "V4L2"  # Media Foundation answers with another value

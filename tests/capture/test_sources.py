@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from running import free_port, refusal
 
+from gazeflow.capture import cameras
 from gazeflow.capture.stored import open_stored
 from gazeflow.errors import UserError
 
@@ -80,6 +81,23 @@ def test_a_wrong_source_is_explained(capture_only, tmp_path, source, words):
     (tmp_path / "notes.txt").write_text("Not a video.\n" * 500)
     arguments = "run", capture_only, "--port", free_port(), "--source", source
     assert words in refusal(*arguments, cwd=tmp_path)
+
+
+def test_a_stream_of_too_large_frames_is_refused(capture_only):
+    jpeg = cv2.imencode(".jpg", np.zeros((4112, 4096), np.uint8))[1].tobytes()
+    with footage.streaming(jpeg) as camera:
+        arguments = "run", capture_only, "--port", free_port(), "--source", camera.url
+        assert "4096x4112, over the limit" in refusal(*arguments)
+
+
+def test_a_camera_is_found_again_under_another_number(monkeypatch):
+    plugged = {0: "Built-in", 2: "Brio", 4: "Brio"}
+    monkeypatch.setattr(cameras, "names", lambda: dict(plugged))
+    number_now = cameras.follower(2)
+    del plugged[2]
+    assert number_now() is None
+    plugged |= {2: "Someone else's", 6: "Brio"}
+    assert number_now() == 6
 
 
 def test_a_streams_password_is_never_shown(capture_only):
