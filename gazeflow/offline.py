@@ -23,7 +23,6 @@ from gazeflow.training.wiring import model_of
 from gazeflow.vision.network import open_network
 
 MAX_CALIBRATION_FRAMES = 30_000
-EDGE_MARGIN = 0.1  # of the screen: a calibration's outer targets may lie just off it
 GAZE_COLUMNS = ("x", "y", "valid", "state", "ear", "calibrated", "confidence", "raw_x", "raw_y")
 HEAD_COLUMNS = Head.__struct_fields__
 
@@ -69,7 +68,7 @@ def calibrate(
     graph: Graph, path: Path, screen: Screen, output: Path, progress: Progress = _silent
 ) -> tuple[int, int]:
     """Write a profile. Return how many frames it used, and how many it was offered."""
-    labels = read_labels(path, screen, EDGE_MARGIN)
+    labels = read_labels(path, screen, most_on_screen=False)
     rows = labels.aimed
     if len(rows) > MAX_CALIBRATION_FRAMES:
         raise UserError(
@@ -99,7 +98,7 @@ def evaluate(
     graph: Graph, path: Path, screen: Screen, fitted_on: Sequence[int], progress: Progress
 ) -> tuple[Quality, int]:
     """Return the quality on labelled frames, and how many were the calibration's own."""
-    labels = read_labels(path, screen, EDGE_MARGIN)
+    labels = read_labels(path, screen, most_on_screen=False)
     own, kept = set(fitted_on), labels.aimed.tolist()
     fresh = [row for row in kept if _mark(labels.entries[row]) not in own]
     if not fresh:
@@ -126,7 +125,7 @@ def _mark(entry: Entry) -> int:
 def run(
     graph: Graph, stored: Stored, ports: Sequence[Port], progress: Progress
 ) -> Iterator[tuple[Tick, list[Any]]]:
-    mirrored = graph.nodes[graph.source].params.get("mirrored", False)
+    mirrored = graph.nodes[graph.source].params.get("mirrored", False) and not stored.unmirrored
     frames = ((tick, as_frame(pixels, mirrored)) for tick, pixels in stored.frames)
     with closing(run_inline(graph, frames, ports)) as results:
         yield from progress(results, stored.count_hint)

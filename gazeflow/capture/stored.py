@@ -47,6 +47,7 @@ class Stored:
     count_hint: int
     entries: Sequence[Entry] = ()  # one for each frame, unless the input is a video
     fault: Callable[[], str | None] = lambda: None  # after the last frame: why some are missing
+    unmirrored: bool = False  # known to be as a camera sees, whatever the graph's source shows
 
 
 def open_stored(path: Path) -> Stored:

@@ -37,6 +37,7 @@ class Labels:
     away: NDArray[np.bool_]  # asked to look off the screen, so the target is only a rough guess
     verdicts: NDArray[np.int8]  # review's: see `decisions`
     framed: Callable[[int, Pixels], Pixels]
+    unmirrored: bool  # as `collect` stores its frames, and as GAZEL's are framed
 
     def __len__(self) -> int:
         return len(self.entries)
@@ -69,7 +70,7 @@ class Labels:
             (tick, self.framed(rows[tick.frame], pixels))
             for tick, pixels in self._blaming(rows, stored.frames)
         )
-        return Stored(frames, stored.count_hint, stored.entries)
+        return Stored(frames, stored.count_hint, stored.entries, unmirrored=self.unmirrored)
 
     def _blaming(
         self, rows: Rows, pictures: Iterator[tuple[Tick, Pixels]]
@@ -87,11 +88,8 @@ class Labels:
             raise
 
 
-def read_labels(path: Path, screen: Screen | None, margin: float = 0.0) -> Labels:
-    """Read any layout. Without a `screen`, the table must name one, as `collect`'s does.
-
-    Most targets must lie on the screen, or within `margin`, a fraction of it, of its edge.
-    """
+def read_labels(path: Path, screen: Screen | None, most_on_screen: bool = True) -> Labels:
+    """Read any layout. Without a `screen`, the table must name one, as `collect`'s does."""
     if path.is_dir():
         if not (tables := [path / name for name in _TABLES if (path / name).is_file()]):
             raise UserError(f"{path} holds no {' or '.join(_TABLES)}. Name the table of labels.")
@@ -99,13 +97,13 @@ def read_labels(path: Path, screen: Screen | None, margin: float = 0.0) -> Label
     entries, table, targets_px, framed = read_listing(path)
     for row in np.flatnonzero(np.isnan(targets_px).any(axis=1))[:1].tolist():
         raise table.error(row, "x or y is empty. Fill it in, or remove the row.")
-    notes = read_table(path, text=["file", FACE_COLUMN, "gazex", *_NOTES]).text
+    notes = read_table(path, text=["file", FACE_COLUMN, "gazex", "step", *_NOTES]).text
     subjects, sittings, tasks, screens = (notes.get(name, [""] * len(table)) for name in _NOTES)
     screen = _agreed(table, screens, screen)
     targets = targets_px / (screen.width_px, screen.height_px)
     away = np.array([task == OFF_SCREEN for task in tasks])
-    off = np.flatnonzero((abs(targets - 0.5) > 0.5 + margin).any(axis=1) & ~away)
-    if len(off) > (~away).sum() / 2:
+    off = np.flatnonzero((abs(targets - 0.5) > 0.5).any(axis=1) & ~away)
+    if most_on_screen and len(off) > (~away).sum() / 2:
         raise table.error(
             off[0],
             f"{targets_px[off[0], 0]:g}, {targets_px[off[0], 1]:g} lies off the screen of"
@@ -113,9 +111,9 @@ def read_labels(path: Path, screen: Screen | None, margin: float = 0.0) -> Label
             " labels do. Give the size of the screen that they were taken on.",
         )
     verdicts = decisions.read(path, entries)
-    return Labels(
-        path, screen, table.lines, entries, targets, subjects, sittings, away, verdicts, framed
-    )
+    unmirrored = {"step", "task", "screen"} <= notes.keys() or "gazex" in table.numbers
+    columns = table.lines, entries, targets, subjects, sittings, away, verdicts
+    return Labels(path, screen, *columns, framed, unmirrored)
 
 
 def _agreed(table: Table, named: list[str], screen: Screen | None) -> Screen:

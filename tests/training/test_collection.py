@@ -1,4 +1,5 @@
 import math
+import sys
 
 import pytest
 from running import refusal
@@ -32,7 +33,7 @@ def test_a_sitting_resumes_until_it_is_finished(tmp_path):
     assert labels.sittings == ["1"] * 14 + ["2"] * 2
     assert labels.targets[0] == pytest.approx(steps[0].points[0], abs=1e-3)
     assert len({entry.path for entry in labels.entries}) == 16
-    assert not labels.entries[0].path.stat().st_mode & 0o077
+    assert sys.platform == "win32" or not labels.entries[0].path.stat().st_mode & 0o077
 
 
 def test_another_screen_is_not_mixed_in(tmp_path):

@@ -7,6 +7,7 @@ import pytest
 
 from gazeflow.cli._options import load_graph
 from gazeflow.messages import Screen
+from gazeflow.training.collection import HEADER
 from gazeflow.training.crops import crops_path, open_crops
 from gazeflow.training.labels import read_labels
 
@@ -36,7 +37,7 @@ def test_only_new_frames_are_tracked(folder):
     count, faces = track(folder, [1, 2, 2, "wall", 0])
     assert count == 1
     np.testing.assert_equal([faces[0], faces[1], faces[4]], [second, faces[2], first])
-    assert crops_path(folder / "labels.csv").stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or crops_path(folder / "labels.csv").stat().st_mode & 0o077 == 0
 
 
 def test_a_changed_image_or_setting_or_a_torn_record_is_tracked_anew(folder):
@@ -47,3 +48,13 @@ def test_a_changed_image_or_setting_or_a_torn_record_is_tracked_anew(folder):
     (folder / "0.png").write_bytes((folder / "1.png").read_bytes())
     np.testing.assert_equal(track(folder, [0, 1, 2]), (1, [faces[1], *faces[1:]]))
     assert track(folder, [0, 1, 2], "capture.mirrored=true")[0] == 3
+
+
+def test_collected_frames_are_not_mirrored_a_second_time(folder):
+    _, [plain] = track(folder, [2])
+    _, [flipped] = track(folder, [2], "capture.mirrored=true")
+    (folder / "own.csv").write_text(f"{','.join(HEADER)}\n2.png,9,9,ann,1,dots,dots-1,1920x1080\n")
+    graph = load_graph("webcam", ["capture.mirrored=true"], no_profile=True)
+    with open_crops(graph, read_labels(folder / "own.csv", None), lambda items, _: items) as crops:
+        np.testing.assert_equal(crops.sample(0).eyes.face_crop, plain)
+    assert not np.array_equal(flipped, plain)
