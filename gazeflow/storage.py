@@ -49,6 +49,19 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 
 
+def append_whole(file: io.FileIO, entry: bytes, *, sync: bool) -> None:
+    """Add all of it or nothing, even on a full disk."""
+    size, rest = file.seek(0, os.SEEK_END), memoryview(entry)
+    try:
+        while rest:
+            rest = rest[file.write(rest) :]
+        if sync:
+            os.fsync(file.fileno())
+    except OSError:
+        file.truncate(size)
+        raise
+
+
 def refuse_overwriting(output: Path, inputs: Iterable[Path | None]) -> None:
     if output.is_file() and any(p and p.exists() and output.samefile(p) for p in inputs):
         raise UserError(f"{output} is also an input. Name another file with -o.")

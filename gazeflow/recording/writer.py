@@ -3,7 +3,6 @@
 import csv
 import io
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -17,6 +16,7 @@ from typing import Any
 from gazeflow import wire
 from gazeflow.errors import UserError
 from gazeflow.recording.folder import EXTRA, Message, column_names, table_path, to_cell
+from gazeflow.storage import append_whole
 
 SYNC_EVERY_S = 0.5
 GATHER_S = 0.2  # waking for each message would vie with the nodes for a core in every frame
@@ -49,17 +49,11 @@ class Journal:
         self.size_bytes = self._file.truncate(whole_bytes)
 
     def append(self, entry: bytes) -> None:
-        try:
-            rest = memoryview(entry)
-            while rest:
-                rest = rest[self._file.write(rest) :]
-            if time.monotonic() - self._synced_s > SYNC_EVERY_S:
-                os.fsync(self._file.fileno())
-                self._synced_s = time.monotonic()
-        except OSError:
-            self._file.truncate(self.size_bytes)
-            raise
+        due = time.monotonic() - self._synced_s > SYNC_EVERY_S
+        append_whole(self._file, entry, sync=due)
         self.size_bytes += len(entry)
+        if due:
+            self._synced_s = time.monotonic()
 
     def close(self) -> None:
         self._file.close()

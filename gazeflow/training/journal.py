@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from gazeflow.errors import UserError
+from gazeflow.storage import append_whole
 from gazeflow.tables import opened
 
 
@@ -22,14 +23,7 @@ def append_rows(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
             else:
                 table.writerow(header)
             table.writerows(rows)
-            entry = text.getvalue().encode()
-            try:
-                while entry:
-                    entry = entry[file.write(entry) :]
-                os.fsync(file.fileno())
-            except OSError:
-                file.truncate(size)
-                raise
+            append_whole(file, text.getvalue().encode(), sync=True)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 

@@ -16,9 +16,8 @@ from gazeflow.vision.network import GazeNetwork, Network
 
 class Scores(Struct):
     errors: dict[str, float]  # mean distances, as shares of the screen's diagonal
-    on_screen_right: float | None = (
-        None  # the share of such looks that the in/out output gets right
-    )
+    # The shares of such looks that the in/out output gets right.
+    on_screen_right: float | None = None
     off_screen_right: float | None = None
 
 

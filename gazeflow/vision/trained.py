@@ -86,12 +86,8 @@ def _ends(model: Any) -> tuple[dict[str, Any], dict[str, Any]]:
 
     def named(indices: Any, entries: Any) -> dict[str, Any]:
         names = {entry.tensorIndex: entry.name for entry in entries or ()}
-        return {
-            (names.get(n) or graph.tensors[n].name or b"").decode(errors="replace"): graph.tensors[
-                n
-            ]
-            for n in indices
-        }
+        tensors = {names.get(n) or graph.tensors[n].name or b"": graph.tensors[n] for n in indices}
+        return {name.decode(errors="replace"): tensor for name, tensor in tensors.items()}
 
     return named(graph.inputs, signature.inputs), named(graph.outputs, signature.outputs)
 
