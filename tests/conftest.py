@@ -8,6 +8,13 @@ from running import DEMO, gazeflow
 from gazeflow.vision import weights
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests share graphs and LSL's fixed ports, so one worker runs them all."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_profile_is_left_alone(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -1,4 +1,4 @@
-"""Files past a limit are refused by a process that has too little memory and time to read them."""
+"""Input past a limit is refused by a process that has too little memory and time to read it."""
 
 import struct
 import zlib
@@ -6,8 +6,11 @@ import zlib
 import footage
 import numpy as np
 import pytest
-from running import refusal
+import zmq
+from running import refusal, running
 from scanpaths import GEOMETRY
+
+from gazeflow import wire
 
 resource = pytest.importorskip("resource")
 BYTES, CPU_S = 700 << 20, 8
@@ -64,3 +67,17 @@ def test_a_video_of_too_large_frames(refuse, tmp_path):
 def test_a_table_whose_short_rows_would_fill_the_memory(refuse, tmp_path):
     (tmp_path / "a.csv").write_text("t,x,y" + ",c" * 20_000 + "\n1" * 500_000)
     assert "lack most of the header's" in refuse("events", "a.csv", *GEOMETRY, "-o", "out.csv")
+
+
+def test_a_command_of_a_gigabyte(toy_graph):
+    graph = toy_graph('nodes: {source: {type: "toys.py:Counter"}}')
+    with running(graph, preexec_fn=capped) as run, zmq.Context() as context:
+        run.next("status")
+        with context.socket(zmq.DEALER) as sender:
+            with sender.get_monitor_socket(zmq.EVENT_DISCONNECTED) as monitor:
+                wire.Place(run.port).connect(sender, wire.control_port(run.port))
+                sender.send(np.zeros(1 << 30, np.uint8), copy=False)
+                assert monitor.poll(60_000)
+                sender.disable_monitor()
+            assert not sender.poll(0)
+        assert run.ask("marker", text="still here")
