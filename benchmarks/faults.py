@@ -23,13 +23,13 @@ class Watcher:
         socket.rcvtimeo = 60_000
 
     def longest_gap_s(self, over: Callable[[], bool] = lambda: True) -> float:
-        """Return the longest wait for a valid point, until the fault is over and gaze is steady."""
+        """Return the longest wait for a point or a blink, until all has been well for a while."""
         arrivals_s, until_s = [time.perf_counter()], np.inf
         while arrivals_s[-1] < until_s:
             topic, message = wire.receive(self._socket)
             if topic == "status":
                 self.nodes = message["nodes"]
-            elif message["valid"] and message["t"] > arrivals_s[0]:
+            elif message["state"] != "no_face" and message["t"] > arrivals_s[0]:
                 arrivals_s.append(time.perf_counter())
                 until_s = min(until_s, arrivals_s[-1] + STEADY_S if over() else np.inf)
         return float(np.diff(arrivals_s).max())
