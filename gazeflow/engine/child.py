@@ -35,7 +35,14 @@ class Child:
         with self._lock:
             self.ready, self.failure, self._calls = False, None, {}
             self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "gazeflow.engine.worker", self.job.name],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "gazeflow.engine.worker",
+                    self.job.folder,
+                    self.job.name,
+                ],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 pass_fds=memory.descriptors(self.job.memory),

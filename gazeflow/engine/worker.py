@@ -55,9 +55,9 @@ class Worker(node.Host):
 
     def run(self, incoming: Iterator[Any]) -> None:
         job, board = self._job, self._board
+        self._inbox.bind(job.inboxes[job.name])  # first, as `_obey` may have to remove its folder
         Thread(target=self._obey, args=(incoming,), daemon=True).start()
         Thread(target=self._pulse, daemon=True).start()
-        self._inbox.bind(job.inboxes[job.name])
         self.want_frames(True)
         with closing(Stage(self._spec)) as stage:
             outbox = Outbox(job, board, self._context)
@@ -111,7 +111,7 @@ class Worker(node.Host):
         orders.send(self._reports, answer)
 
 
-def main() -> int:
+def main(folder: str) -> int:
     reports = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # a node may print
     incoming = orders.receive(os.fdopen(set_aside(0), "rb"))
@@ -119,6 +119,8 @@ def main() -> int:
         if job := next(incoming, None):
             node.host = worker = Worker(job, reports)
             worker.run(incoming)
+        else:  # the supervisor was killed before it said a word
+            shutil.rmtree(folder, ignore_errors=True)
     except Exception as error:
         orders.send(reports, orders.Failed(explain(error), isinstance(error, UserError)))
         return 1
@@ -126,7 +128,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    code = main()
+    code = main(sys.argv[1])
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(code)  # threads may be blocked in a camera's driver, or on stdin
