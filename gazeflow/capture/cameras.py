@@ -46,9 +46,8 @@ def find(name: str) -> int | str:
     return min(matches)
 
 
-def follower(number: int) -> Callable[[], int | None]:
+def follower(number: int, before: dict[int, str]) -> Callable[[], int | None]:
     """Return a function that finds this camera again: plugging it in anew may change its number."""
-    before = names()
     name = before[number]
     twins = {n for n in before if before[n] == name} - {number}
     return lambda: min({n for n, now in names().items() if now == name} - twins, default=None)

@@ -65,9 +65,9 @@ def _open_camera(source: str, size: str, fps: float, wait: bool) -> Live:
         if wait:
             return Live(f"Camera {source}", cv2.VideoCapture(), retry)
         raise
-    if isinstance(device, str) or not (name := cameras.names().get(device)):
+    if isinstance(device, str) or not (name := (names := cameras.names()).get(device)):
         return Live(f"Camera {device}", capture, retry)
-    number_now = cameras.follower(device)
+    number_now = cameras.follower(device, names)
     return Live(name, capture, lambda: cameras.open_camera(number_now(), size, fps))
 
 

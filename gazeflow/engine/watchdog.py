@@ -44,15 +44,15 @@ class Watchdog:
         row, seen = self._rows[name], self._count(name)
         if max(seen.silent_s, seen.stuck_s) < FROZEN_AFTER_S:
             return None
-        limit_s = max(least_s, SLOWEST_TIMES * max(row.work_s))
+        limit_s = max(FROZEN_AFTER_S, least_s, SLOWEST_TIMES * max(row.work_s))
         on_first_frame = seen.stuck_s and row.frames == seen.first_frame
         if row.absent or row.commanded or on_first_frame:
             limit_s = max(limit_s, LENIENT_S)
-        if seen.silent_s >= max(limit_s, FROZEN_AFTER_S):
+        if seen.silent_s >= limit_s:
             return f"with no sign of life for {seen.silent_s:.0f} s"
         if row.commanded or name not in self._path:
             limit_s = max(limit_s, COMMAND_S if row.commanded else LENIENT_S)
-        if seen.stuck_s >= max(limit_s, FROZEN_AFTER_S):
+        if seen.stuck_s >= limit_s:
             return f"on one {'command' if row.commanded else 'frame'} for {seen.stuck_s:.0f} s"
         return None
 

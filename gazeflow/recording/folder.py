@@ -77,7 +77,11 @@ def topics(folder: Path) -> list[str]:
 
 def column_names(path: Path) -> list[Any]:
     with opened(path) as file:
-        return [from_cell(cell) for cell in next(csv.reader(file), [])[:-1]]
+        return _header(csv.reader(file))
+
+
+def _header(rows: Iterator[list[str]]) -> list[Any]:
+    return [from_cell(cell) for cell in next(rows, [])[:-1]]
 
 
 def read_messages(folder: Path, topic: str) -> Iterator[Message]:
@@ -90,7 +94,7 @@ def read_rows(path: Path) -> Iterator[Message]:
     csv.field_size_limit(2**31 - 1)
     with opened(path) as file:
         rows = csv.reader(last := line for line in file)
-        names, _header = column_names(path), next(rows, None)
+        names = _header(rows)
         for row in (row for row in rows if "".join(row).strip()):
             try:
                 *values, extra = map(from_cell, row)

@@ -93,7 +93,7 @@ def test_a_stream_of_too_large_frames_is_refused(capture_only):
 def test_a_camera_is_found_again_under_another_number(monkeypatch):
     plugged = {0: "Built-in", 2: "Brio", 4: "Brio"}
     monkeypatch.setattr(cameras, "names", lambda: dict(plugged))
-    number_now = cameras.follower(2)
+    number_now = cameras.follower(2, cameras.names())
     del plugged[2]
     assert number_now() is None
     plugged |= {2: "Someone else's", 6: "Brio"}
